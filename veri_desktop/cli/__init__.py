@@ -1,0 +1,1 @@
+"""The `veri-desktop` commands."""
