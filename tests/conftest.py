@@ -1,0 +1,67 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.clock import Clock
+from tests.support.postgres import throwaway_cluster
+from veri_desktop.store.workspace import open_workspace
+
+os.environ["QT_QPA_PLATFORM"] = "offscreen"
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+SAMPLES = Path(__file__).parents[2] / "shared" / "samples"
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """No test can reach the real data folder."""
+    folder = tmp_path / "home"
+    monkeypatch.setenv("VERI_DESKTOP_HOME", str(folder))
+    return folder
+
+
+@pytest.fixture
+def samples():
+    if not SAMPLES.is_dir():
+        pytest.skip("../shared/samples is not here")
+    return SAMPLES
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+def workspace(clock):
+    """The SQLite workspace in `home`."""
+    database = open_workspace(clock=clock)
+    yield database
+    database.close()
+
+
+@pytest.fixture(scope="session")
+def postgres_cluster():
+    with throwaway_cluster() as cluster:
+        yield cluster
+
+
+@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.postgres)])
+def location(request, home):
+    """Where an empty database of each kind can be opened."""
+    if request.param == "sqlite":
+        return home / "workspace.sqlite3"
+    return request.getfixturevalue("postgres_cluster").new_database()
+
+
+@pytest.fixture
+def db(location, clock):
+    database = open_workspace(location, clock)
+    yield database
+    database.close()

@@ -1,0 +1,1 @@
+"""Models and pure rules, with no database, file or window."""

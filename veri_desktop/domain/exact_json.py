@@ -1,0 +1,138 @@
+"""JSON that comes back as it went in: every digit, the order of keys, and repeated keys."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import simplejson
+
+from veri_desktop.domain.errors import Invalid
+from veri_desktop.domain.wording import printable
+
+MAX_DEPTH = 256
+TOO_DEEP = f"It is nested more than {MAX_DEPTH} levels deep."
+
+Json = Any
+
+
+class Raw(simplejson.RawJSON):
+    """JSON text that `dumps` writes out unchanged."""
+
+    def __str__(self) -> str:
+        return self.encoded_json
+
+    __repr__ = __str__
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Raw) and self.encoded_json == other.encoded_json
+
+    def __hash__(self) -> int:
+        return hash(self.encoded_json)
+
+
+class Number(Raw):
+    """A number whose spelling Python would change, such as 1.10, 1e400 or -0."""
+
+    def __float__(self) -> float:
+        return float(self.encoded_json)
+
+
+class RepeatedKeys(dict[str, Json]):
+    """An object that names a key twice. Look-ups give the last; `items` gives them all."""
+
+    def __init__(self, pairs: Iterable[tuple[str, Json]]) -> None:
+        self.pairs = list(pairs)
+        super().__init__(self.pairs)
+
+    def items(self) -> list[tuple[str, Json]]:  # type: ignore[override]
+        return self.pairs
+
+    def __setitem__(self, key: str, value: Json) -> None:
+        if key in self:
+            self.pairs = [(name, value if name == key else old) for name, old in self.pairs]
+        else:
+            self.pairs = [*self.pairs, (key, value)]
+        super().__setitem__(key, value)
+
+
+def _object(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
+    result = dict(pairs)
+    return result if len(result) == len(pairs) else RepeatedKeys(pairs)
+
+
+def _float(text: str) -> float | Number:
+    number = float(text)
+    return number if repr(number) == text else Number(text)
+
+
+def _integer(text: str) -> int | Number:
+    return Number(text) if text == "-0" or len(text) > 100 else int(text)
+
+
+DECODER = simplejson.JSONDecoder(
+    object_pairs_hook=_object,
+    parse_float=_float,
+    parse_int=_integer,
+    parse_constant=Number,
+    allow_nan=True,
+)
+_COMPACT = simplejson.JSONEncoder(ensure_ascii=False, check_circular=False)
+_INDENTED = simplejson.JSONEncoder(ensure_ascii=False, check_circular=False, indent="  ")
+
+
+def loads(text: str) -> Json:
+    """Parses `text`, or raises `Invalid` saying where it stops being JSON."""
+    try:
+        value = DECODER.decode(text)
+    except simplejson.JSONDecodeError as error:
+        where = f"line {error.lineno}, " if "\n" in text.strip() else ""
+        cause = error.msg.removesuffix(" at").removesuffix(" starting").replace(" %r", "")
+        raise Invalid(f"It is not valid JSON: {cause} at {where}column {error.colno}.") from None
+    except RecursionError:
+        raise Invalid(TOO_DEEP) from None
+    check_depth(value, text)
+    return value
+
+
+def check_depth(value: Json, text: str) -> None:
+    """Refuses a `value` past the nesting limit. Its `text` settles most cases without a walk."""
+    if text.count("[") + text.count("{") <= MAX_DEPTH:
+        return
+    level = [value]
+    for _ in range(MAX_DEPTH):
+        level = [
+            child
+            for parent in level
+            for _, child in children(parent)
+            if isinstance(child, dict | list)
+        ]
+        if not level:
+            return
+    raise Invalid(TOO_DEEP)
+
+
+def dumps(value: Json, *, indent: bool = False) -> str:
+    # The spelling that `printable` gives a lone surrogate is also its JSON escape.
+    return printable((_INDENTED if indent else _COMPACT).encode(value))
+
+
+def children(value: Json) -> Iterable[tuple[str | int, Json]]:
+    if isinstance(value, dict):
+        return value.items()
+    return enumerate(value) if isinstance(value, list) else ()
+
+
+def embedded(value: Json) -> dict[str, Json] | list[Json] | None:
+    """The object or list that a string spells, even if it was encoded more than once."""
+    while isinstance(value, str) and value[:64].lstrip()[:1] in ("{", "[", '"'):
+        try:
+            value = loads(value)
+        except Invalid:
+            return None
+        if isinstance(value, dict | list):
+            return value
+    return None
+
+
+def as_text(value: Json) -> str:
+    """A string as itself, and anything else as indented JSON."""
+    return value if isinstance(value, str) else dumps(value, indent=True)

@@ -1,0 +1,135 @@
+"""Targets: the things that get judged, and the stored text of each."""
+
+import hashlib
+from dataclasses import dataclass
+from datetime import datetime
+from enum import Enum
+from typing import Final, Literal, TypedDict
+
+from veri_desktop.domain import exact_json
+from veri_desktop.domain.exact_json import Json
+
+TargetKind = Literal["trace", "span", "thread", "experiment_item"]
+Path = list[str | int]
+
+MAX_RECORD_BYTES = 50_000_000
+WITHHELD_MARKER = "[verdict hidden until you finish this item]"
+
+
+class Absent(Enum):
+    """A part that the record does not have, which is not the same as null or empty."""
+
+    ABSENT = "absent"
+
+
+ABSENT: Final = Absent.ABSENT
+
+
+class Place(TypedDict, total=False):
+    """Where a part is: at `path` in the record (sliced, if a list), or given as `value`."""
+
+    path: Path
+    start: int
+    stop: int
+    value: Json
+
+
+class Layout(TypedDict, total=False):
+    """How to read a record. Pointing into it, rather than copying, stores each text once."""
+
+    input: Place
+    output: Place
+    expected: Place
+    after: Place  # Turns of a conversation that follow the output under review.
+    withheld: list[Path]  # Fields that hold someone's verdict.
+
+
+@dataclass(frozen=True, slots=True)
+class Parts:
+    source: str
+    record: Json
+    input: Json
+    output: Json
+    expected: Json
+    after: Json
+
+
+@dataclass(frozen=True, slots=True)
+class Content:
+    """A record's JSON text as it arrived, and its layout."""
+
+    source: str
+    layout: Layout
+
+    @classmethod
+    def of(cls, **parts: Json) -> "Content":
+        """Content for an `input`, `output` or `expected` that came from no file."""
+        layout = {name: {"path": [name]} for name in parts}
+        return cls(exact_json.dumps(parts), layout)  # type: ignore[arg-type]
+
+    def read(self, *, blind: bool = False) -> Parts:
+        record, source = exact_json.DECODER.decode(self.source), self.source
+        if blind and (withheld := self.layout.get("withheld")):
+            for path in withheld:
+                holder = value_at(record, path[:-1])
+                if value_at(holder, path[-1:]) is not ABSENT:
+                    holder[path[-1]] = WITHHELD_MARKER
+            source = exact_json.dumps(record)
+        return Parts(
+            source,
+            record,
+            part_at(record, self.layout.get("input")),
+            part_at(record, self.layout.get("output")),
+            part_at(record, self.layout.get("expected")),
+            part_at(record, self.layout.get("after")),
+        )
+
+
+def value_at(value: Json, path: Path) -> Json:
+    for step in path:
+        if not isinstance(value, dict | list):
+            return ABSENT
+        try:
+            value = value[step]  # type: ignore[index]
+        except (LookupError, TypeError):
+            return ABSENT
+    return value
+
+
+def part_at(record: Json, place: Place | None) -> Json:
+    if place is None:
+        return ABSENT
+    if "value" in place:
+        return place["value"]
+    value = value_at(record, place["path"])
+    return value[place.get("start") : place.get("stop")] if isinstance(value, list) else value
+
+
+def digest_of(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:24]
+
+
+@dataclass(slots=True)
+class NewTarget:
+    """A target on its way in. One id with two digests is two targets."""
+
+    external_id: str
+    digest: str
+    content: Content
+    kind: TargetKind = "trace"
+    application: str = ""
+    preview: str = ""
+    occurred_at: datetime | None = None
+    thread_id: str | None = None
+    parent_id: str | None = None  # The trace that a span belongs to.
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    id: str
+    kind: TargetKind
+    application: str
+    external_id: str
+    occurred_at: datetime | None
+    created_at: datetime
+    content: Content | None  # None once the target has been deleted.

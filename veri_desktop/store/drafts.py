@@ -1,0 +1,37 @@
+"""Each reviewer's unfinished answers, and the item they left off on."""
+
+import json
+from dataclasses import asdict
+
+from sqlalchemy import bindparam, select
+
+from veri_desktop.domain.reviews import Draft
+from veri_desktop.store.database import Transaction
+from veri_desktop.store.tables import bookmarks, drafts
+
+_MINE = (drafts.c.item_id == bindparam("item")) & (drafts.c.reviewer_id == bindparam("reviewer"))
+_LOAD = select(drafts.c.body).where(_MINE)
+_DISCARD = drafts.delete().where(_MINE)
+
+
+def load(tx: Transaction, item_id: str, reviewer_id: str) -> Draft | None:
+    body = tx.scalar(_LOAD, item=item_id, reviewer=reviewer_id)
+    return None if body is None else Draft(**json.loads(body))
+
+
+def save(tx: Transaction, item_id: str, reviewer_id: str, draft: Draft) -> None:
+    tx.upsert(drafts, item_id=item_id, reviewer_id=reviewer_id, body=json.dumps(asdict(draft)))
+
+
+def discard(tx: Transaction, item_id: str, reviewer_id: str) -> None:
+    tx.run(_DISCARD, item=item_id, reviewer=reviewer_id)
+
+
+def bookmark(tx: Transaction, queue_id: str, reviewer_id: str) -> int | None:
+    mine = (bookmarks.c.queue_id == queue_id) & (bookmarks.c.reviewer_id == reviewer_id)
+    position: int | None = tx.scalar(select(bookmarks.c.position).where(mine))
+    return position
+
+
+def set_bookmark(tx: Transaction, queue_id: str, reviewer_id: str, position: int) -> None:
+    tx.upsert(bookmarks, queue_id=queue_id, reviewer_id=reviewer_id, position=position)

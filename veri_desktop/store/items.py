@@ -1,0 +1,135 @@
+"""A queue's items: adding, finding and listing them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import bindparam, case, exists, func, select
+
+from veri_desktop.domain import exact_json
+from veri_desktop.domain.base import new_id
+from veri_desktop.domain.errors import Conflict, Invalid, NotFound
+from veri_desktop.domain.queues import Item, ItemStatus, Queue
+from veri_desktop.store import queues as queue_store
+from veri_desktop.store.database import Transaction
+from veri_desktop.store.tables import additions, batches, holds, items, queues, targets
+
+SIZE = (
+    select(queues.c.size)
+    .where(queues.c.id == bindparam("queue"), queues.c.deleted_at.is_(None))
+    .scalar_subquery()
+)
+IN_QUEUE = (items.c.queue_id == bindparam("queue")) & (items.c.position <= SIZE)
+
+_HELD = exists().where(holds.c.item_id == items.c.id, holds.c.expires_at > bindparam("now"))
+STATUS = case((items.c.state != "open", items.c.state), (_HELD, "reserved"), else_="pending")
+
+_ITEMS = (
+    select(
+        items.c.id,
+        items.c.queue_id,
+        items.c.position,
+        items.c.target_id,
+        STATUS,
+        targets.c.external_id,
+        targets.c.preview,
+    )
+    .join_from(items, targets)
+    .where(IN_QUEUE)
+)
+_BY_ID = _ITEMS.where(items.c.id == bindparam("item"))
+_BY_POSITION = _ITEMS.where(items.c.position == bindparam("position"))
+_ALREADY_IN = select(items.c.target_id).where(
+    items.c.target_id.in_(bindparam("ids", expanding=True)), items.c.queue_id == bindparam("queue")
+)
+_LAST_POSITION = select(func.max(items.c.position)).where(items.c.queue_id == bindparam("queue"))
+
+
+def get(tx: Transaction, queue_id: str, item_id: str) -> Item:
+    row = tx.first(_BY_ID, queue=queue_id, item=item_id, now=tx.now)
+    if row is None:
+        raise NotFound("This queue has no such item.")
+    return Item(*row)
+
+
+def at(tx: Transaction, queue_id: str, position: int) -> Item | None:
+    row = tx.first(_BY_POSITION, queue=queue_id, position=position, now=tx.now)
+    return Item(*row) if row else None
+
+
+def page(
+    tx: Transaction,
+    queue_id: str,
+    *,
+    status: ItemStatus | None = None,
+    after: int = 0,
+    limit: int = 200,
+) -> list[Item]:
+    """Items past the position `after`, so pages hold still while items are completed."""
+    query = _ITEMS.where(items.c.position > after).order_by(items.c.position).limit(limit)
+    if status == "reserved":
+        # Starting from the few holds spares a walk through every open item.
+        held = select(holds.c.item_id).where(holds.c.queue_id == queue_id)
+        positions = tx.run(select(items.c.position).where(items.c.id.in_(held))).scalars()
+        query = query.where(items.c.position.between(*_span(list(positions))))
+    if status in ("pending", "reserved"):
+        query = query.where(items.c.state == "open", _HELD if status == "reserved" else ~_HELD)
+    elif status:
+        query = query.where(items.c.state == status)
+    return [Item(*row) for row in tx.all(query, queue=queue_id, now=tx.now)]
+
+
+def _span(positions: list[int]) -> tuple[int, int]:
+    return min(positions, default=0), max(positions, default=0)
+
+
+def add(tx: Transaction, queue: Queue, target_ids: Sequence[str], selection: dict[str, Any]) -> int:
+    """Adds the targets that the queue lacks and says how many. `selection` is how they were chosen.
+
+    Takes up to a few thousand at a time; `bulk` takes any number.
+    """
+    queue_store.check_open(queue)
+    kinds = select(targets.c.kind).distinct().where(targets.c.id.in_(target_ids))
+    for kind in tx.run(kinds).scalars():
+        if not queue.takes(kind):
+            wanted, given = (k.replace("_", " ") for k in (queue.settings.target_type, kind))
+            raise Invalid(f"“{queue.name}” is for {wanted}s, not {given}s.")
+    lock(tx, queue.id)
+    if tx.first(select(batches).where(batches.c.queue_id == queue.id)):
+        raise Conflict(f"An import is filling “{queue.name}”. Try again when it ends.", "busy")
+    stage(tx, queue.id, target_ids)
+    return publish(tx, queue.id, selection)
+
+
+def lock(tx: Transaction, queue_id: str) -> None:
+    """Makes others who add to this queue wait, so that positions have no gaps or repeats."""
+    tx.run(select(queues.c.id).where(queues.c.id == queue_id).with_for_update(key_share=True))
+
+
+def stage(tx: Transaction, queue_id: str, target_ids: Sequence[str]) -> None:
+    """Appends hidden items, which `publish` shows."""
+    present = set(tx.run(_ALREADY_IN, ids=list(target_ids), queue=queue_id).scalars())
+    missing = [target_id for target_id in dict.fromkeys(target_ids) if target_id not in present]
+    last = tx.scalar(_LAST_POSITION, queue=queue_id) or 0
+    same = {"queue_id": queue_id, "state": "open", "finishers": 0}
+    rows = [
+        {"id": new_id(), "position": position, "target_id": target_id, **same}
+        for position, target_id in enumerate(missing, last + 1)
+    ]
+    tx.insert(items, *rows)
+
+
+def publish(tx: Transaction, queue_id: str, selection: dict[str, Any]) -> int:
+    before = queue_store.counts(tx, queue_id)
+    added: int = (tx.scalar(_LAST_POSITION, queue=queue_id) or 0) - before.total
+    if added:
+        tx.run(queues.update().where(queues.c.id == queue_id).values(size=before.total + added))
+        addition = {
+            "queue_id": queue_id,
+            "first_position": before.total + 1,
+            "count": added,
+            "selection": exact_json.dumps(selection),
+            "backlog": before.open + added,
+            "created_at": tx.now,
+        }
+        tx.insert(additions, addition)
+    return added

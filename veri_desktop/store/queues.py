@@ -1,0 +1,186 @@
+"""Queues: their settings, pinned score configs and counts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from sqlalchemy import bindparam, func, select
+
+from veri_desktop.domain.errors import Conflict, Invalid, NotFound
+from veri_desktop.domain.queues import Counts, Queue, QueueSettings, backlog_only_grows, check_pins
+from veri_desktop.domain.score_configs import ScoreConfig
+from veri_desktop.store import datasets, names, score_configs
+from veri_desktop.store.database import AnyRow, Transaction
+from veri_desktop.store.tables import (
+    LOCAL,
+    additions,
+    config_versions,
+    drafts,
+    holds,
+    items,
+    pins,
+    queues,
+)
+
+_GONE = "This queue has been deleted."
+_BACKLOG_WINDOW = timedelta(days=30)
+
+_QUEUES = select(queues).where(queues.c.deleted_at.is_(None))
+_BY_ID = _QUEUES.where(queues.c.id == bindparam("queue"))
+_PINS = (
+    score_configs.VERSIONS.join(pins, pins.c.version_id == config_versions.c.id)
+    .where(pins.c.queue_id == bindparam("queue"), pins.c.position.is_not(None))
+    .order_by(pins.c.position)
+)
+_RESERVED = select(func.count(holds.c.item_id.distinct())).where(
+    holds.c.queue_id == queues.c.id,
+    holds.c.expires_at > bindparam("now"),
+    select(items.c.state).where(items.c.id == holds.c.item_id).scalar_subquery() == "open",
+)
+_COUNTS = select(
+    queues.c.size, _RESERVED.scalar_subquery(), queues.c.completed, queues.c.skipped
+).where(queues.c.id == bindparam("queue"), queues.c.deleted_at.is_(None))
+
+
+@dataclass(frozen=True, slots=True)
+class QueueSummary:
+    queue: Queue
+    counts: Counts
+    backlog_growing: bool
+
+
+def create(
+    tx: Transaction,
+    settings: QueueSettings,
+    configs: Sequence[ScoreConfig],
+    connection_id: str = LOCAL,
+) -> Queue:
+    columns = _columns(tx, settings, connection_id) | {"size": 0, "completed": 0, "skipped": 0}
+    queue_id = names.create(tx, queues, settings.name, connection_id, **columns)
+    _pin(tx, queue_id, settings, configs, already_pinned=())
+    return get(tx, queue_id)
+
+
+def update(
+    tx: Transaction,
+    queue_id: str,
+    settings: QueueSettings,
+    configs: Sequence[ScoreConfig] | None = None,
+) -> Queue:
+    """Finished reviews keep the versions they were answered on, whatever is pinned later."""
+    queue, so_far = get(tx, queue_id), counts(tx, queue_id)
+    if settings.target_type != queue.settings.target_type and so_far.total:
+        raise Invalid("A queue's target type cannot change once it has items.")
+    if settings.reviews_per_item != queue.settings.reviews_per_item and tx.first(
+        select(items.c.id).where(items.c.queue_id == queue_id, items.c.finishers > 0).limit(1)
+    ):
+        raise Invalid("Reviews per item cannot change once reviewing has begun.")
+    names.rename(tx, queues, queue_id, settings.name)
+    columns = _columns(tx, settings, queue.connection_id)
+    tx.run(queues.update().where(queues.c.id == queue_id).values(columns))
+    _pin(tx, queue_id, settings, queue.pins if configs is None else configs, queue.pins)
+    return get(tx, queue_id)
+
+
+def _columns(tx: Transaction, settings: QueueSettings, connection_id: str) -> dict[str, Any]:
+    columns = settings.model_dump(exclude={"name"})
+    if settings.dataset:
+        columns["dataset"] = datasets.for_eval_rows(tx, settings.dataset, connection_id).name
+    return columns
+
+
+def _pin(
+    tx: Transaction,
+    queue_id: str,
+    settings: QueueSettings,
+    configs: Sequence[ScoreConfig],
+    already_pinned: Sequence[ScoreConfig],
+) -> None:
+    check_pins(settings.target_type, configs)
+    tx.run(pins.update().where(pins.c.queue_id == queue_id).values(position=None))
+    for position, config in enumerate(configs):
+        if config.archived_at and all(config.id != pin.id for pin in already_pinned):
+            raise Invalid(f"The score config “{config.name}” is archived.")
+        tx.upsert(pins, queue_id=queue_id, version_id=config.version_id, position=position)
+
+
+def get(tx: Transaction, queue_id: str) -> Queue:
+    row = tx.first(_BY_ID, queue=queue_id)
+    if row is None:
+        raise NotFound(_GONE)
+    return _from_row(tx, row)
+
+
+def find(tx: Transaction, reference: str, connection_id: str | None = None) -> Queue:
+    return get(tx, names.find(tx, queues, reference, connection_id).id)
+
+
+def unused_name(tx: Transaction, name: str) -> str:
+    return names.unused(tx, queues, name, LOCAL)
+
+
+def _from_row(tx: Transaction, row: AnyRow) -> Queue:
+    columns = row._mapping
+    settings = QueueSettings.model_construct(**{f: columns[f] for f in QueueSettings.model_fields})
+    pinned = tuple(map(score_configs.from_row, tx.all(_PINS, queue=row.id)))
+    return Queue(row.id, row.connection_id, settings, pinned, row.created_at, row.archived_at)
+
+
+def ever_pinned(tx: Transaction, queue_id: str) -> dict[str, ScoreConfig]:
+    query = select(pins.c.version_id).where(pins.c.queue_id == queue_id)
+    return score_configs.by_version_id(tx, tx.run(query).scalars())
+
+
+def counts(tx: Transaction, queue_id: str) -> Counts:
+    row = tx.first(_COUNTS, queue=queue_id, now=tx.now)
+    if row is None:
+        raise NotFound(_GONE)
+    size, reserved, completed, skipped = row
+    return Counts(size - reserved - completed - skipped, reserved, completed, skipped)
+
+
+def summaries(
+    tx: Transaction, *, include_archived: bool = False, connection_id: str | None = None
+) -> list[QueueSummary]:
+    query = _QUEUES.order_by(queues.c.created_at, queues.c.id)
+    if not include_archived:
+        query = query.where(queues.c.archived_at.is_(None))
+    if connection_id:
+        query = query.where(queues.c.connection_id == connection_id)
+    daily: dict[str, dict[int, int]] = {}
+    recent = select(additions.c.queue_id, additions.c.created_at, additions.c.backlog).where(
+        additions.c.created_at > tx.now - _BACKLOG_WINDOW
+    )
+    for queue_id, created_at, backlog in tx.all(recent.order_by(additions.c.first_position)):
+        daily.setdefault(queue_id, {})[created_at.toordinal()] = backlog
+    found = []
+    for row in tx.all(query):
+        now = counts(tx, row.id)
+        growing = backlog_only_grows(list(daily.get(row.id, {}).values()), now.open)
+        found.append(QueueSummary(_from_row(tx, row), now, growing))
+    return found
+
+
+def check_open(queue: Queue) -> None:
+    if queue.archived_at:
+        raise Conflict(f"“{queue.name}” is archived. Restore it first.", "queue_archived")
+
+
+def set_archived(tx: Transaction, queue_id: str, archived: bool) -> None:
+    """An archived queue takes no new items or reservations."""
+    change = queues.update().values(archived_at=tx.now if archived else None)
+    tx.run(change.where(queues.c.id == queue_id))
+
+
+def draft_count(tx: Transaction, queue_id: str) -> int:
+    queue_of_item = select(items.c.queue_id).where(items.c.id == drafts.c.item_id)
+    query = select(func.count()).select_from(drafts)
+    return int(tx.scalar(query.where(queue_of_item.scalar_subquery() == queue_id)))
+
+
+def delete(tx: Transaction, queue_id: str) -> None:
+    """Hides the queue and frees its name; `bulk.sweep` removes its items. Scores stay."""
+    # No name can contain a slash, so this key collides with none.
+    change = queues.update().values(deleted_at=tx.now, name_key=f"/{queue_id}")
+    tx.run(change.where(queues.c.id == queue_id))

@@ -1,0 +1,107 @@
+"""Targets and their content."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, Table, bindparam, exists, select
+
+from veri_desktop.domain import exact_json
+from veri_desktop.domain.base import new_id
+from veri_desktop.domain.errors import NotFound
+from veri_desktop.domain.targets import Content, NewTarget, Target
+from veri_desktop.store.database import AnyRow, Transaction
+from veri_desktop.store.tables import LOCAL, batches, contents, targets
+
+WITH_CONTENT = select(
+    targets.c.id,
+    targets.c.kind,
+    targets.c.application,
+    targets.c.external_id,
+    targets.c.occurred_at,
+    targets.c.created_at,
+    contents.c.source,
+    contents.c.layout,
+).outerjoin_from(targets, contents)
+_BY_ID = WITH_CONTENT.where(targets.c.id == bindparam("target"))
+_NAMESAKES = select(
+    targets.c.external_id, targets.c.digest, targets.c.kind, targets.c.application, targets.c.id
+).where(
+    targets.c.external_id.in_(bindparam("ids", expanding=True)),
+    targets.c.connection_id == bindparam("connection"),
+)
+
+
+class Added(NamedTuple):
+    ids: list[str]  # One for each target given, in order.
+    new: int
+
+
+def published(table: Table) -> ColumnElement[bool]:
+    """Leaves out the rows of a bulk write that has not finished."""
+    return ~exists().where(batches.c.id == table.c.batch_id)
+
+
+def from_row(row: AnyRow) -> Target:
+    """Reads a row that starts with the columns of `WITH_CONTENT`."""
+    target_id, kind, application, external_id, occurred_at, created_at, source, layout, *_ = row
+    content = None if source is None else Content(source, exact_json.DECODER.decode(layout))
+    return Target(target_id, kind, application, external_id, occurred_at, created_at, content)
+
+
+def get(tx: Transaction, target_id: str) -> Target:
+    row = tx.first(_BY_ID, target=target_id)
+    if row is None:
+        raise NotFound("There is no such target.")
+    return from_row(row)
+
+
+def add(
+    tx: Transaction,
+    new_targets: Sequence[NewTarget],
+    *,
+    connection_id: str = LOCAL,
+    batch_id: str | None = None,
+) -> Added:
+    """Stores those that are not here yet. Takes up to a few thousand at a time."""
+    external_ids = [target.external_id for target in new_targets]
+    namesakes = tx.all(_NAMESAKES, ids=external_ids, connection=connection_id)
+    known = {tuple(row[:4]): row.id for row in namesakes}
+    if known and batch_id is None:
+        # These must outlive an import that brought them first and may yet be cancelled.
+        hidden = targets.update().where(targets.c.id.in_(known.values()), ~published(targets))
+        tx.run(hidden.values(batch_id=None))
+    ids, target_rows, content_rows = [], [], []
+    for target in new_targets:
+        key = (target.external_id, target.digest, target.kind, target.application)
+        if key not in known:
+            known[key] = target_id = new_id()
+            target_rows.append(
+                {
+                    "id": target_id,
+                    "connection_id": connection_id,
+                    "application": target.application,
+                    "kind": target.kind,
+                    "external_id": target.external_id,
+                    "digest": target.digest,
+                    "parent_id": target.parent_id,
+                    "thread_id": target.thread_id,
+                    "preview": target.preview,
+                    "occurred_at": target.occurred_at,
+                    "created_at": tx.now,
+                    "batch_id": batch_id,
+                }
+            )
+            layout = exact_json.dumps(target.content.layout)
+            content_rows.append(
+                {"target_id": target_id, "layout": layout, "source": target.content.source}
+            )
+        ids.append(known[key])
+    tx.insert(targets, *target_rows)
+    tx.insert(contents, *content_rows)
+    return Added(ids, len(target_rows))
+
+
+def delete_content(tx: Transaction, target_id: str) -> None:
+    """Erases what the target said. Its items, drafts and scores stay."""
+    tx.run(contents.delete().where(contents.c.target_id == target_id))
+    tx.run(targets.update().where(targets.c.id == target_id).values(preview=""))
