@@ -1,0 +1,202 @@
+"""`queues`: making, listing and removing queues."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+from typer import Argument, Option
+
+from veri_desktop.cli.common import DatabaseOption, JsonOption, group, opened, reading, writing
+from veri_desktop.cli.output import say, say_json, say_table
+from veri_desktop.domain.errors import Invalid
+from veri_desktop.domain.queues import Counts, ItemStatus, Queue, QueueSettings
+from veri_desktop.domain.wording import counted
+from veri_desktop.store import items, queues, score_configs
+
+app = group("queues", "Make, fill and list review queues.")
+
+QueueName = Annotated[str, Argument(metavar="QUEUE")]
+Configs = Annotated[
+    list[str] | None,
+    Option("--score-config", "--evaluator", help="NAME or NAME@VERSION. Repeat for each."),
+]
+Description = Annotated[str | None, Option(help="What the queue is for.")]
+Instructions = Annotated[str | None, Option(help="Markdown shown with every item.")]
+InstructionsFile = Annotated[Path | None, Option(help="Read the instructions from a file.")]
+Minutes = Annotated[int | None, Option(help="How long an item is held: 1-1440, default 15.")]
+Reviews = Annotated[int | None, Option(help="How many people review each item. Default 1.")]
+Blind = Annotated[bool | None, Option("--blind/--not-blind", help="Hide others' verdicts.")]
+Dataset = Annotated[str | None, Option(help="The dataset that takes corrections.")]
+
+
+@app.command()
+def create(
+    name: Annotated[str, Argument(metavar="NAME")],
+    configs: Configs = None,
+    target_type: Literal["trace", "span", "thread", "experiment_item"] = "trace",
+    description: Description = None,
+    instructions: Instructions = None,
+    instructions_file: InstructionsFile = None,
+    reservation_minutes: Minutes = None,
+    reviews_per_item: Reviews = None,
+    blind: Blind = None,
+    dataset: Dataset = None,
+    as_json: JsonOption = False,
+    database: DatabaseOption = None,
+) -> None:
+    """Create a queue."""
+    settings = QueueSettings.checked(**_settings(locals()))
+    with writing(database) as tx:
+        queue = queues.create(tx, settings, [score_configs.find(tx, pin) for pin in configs or ()])
+    if as_json:
+        say_json(_described(queue, Counts(0, 0, 0, 0)))
+    else:
+        say(f"Created the queue “{queue.name}”, with {_pins(queue)}.")
+
+
+@app.command()
+def edit(
+    reference: QueueName,
+    name: Annotated[str | None, Option(help="A new name.")] = None,
+    configs: Configs = None,
+    description: Description = None,
+    instructions: Instructions = None,
+    instructions_file: InstructionsFile = None,
+    reservation_minutes: Minutes = None,
+    reviews_per_item: Reviews = None,
+    blind: Blind = None,
+    dataset: Dataset = None,
+    database: DatabaseOption = None,
+) -> None:
+    """Change a queue. Score configs, if given, replace those it has."""
+    changes = _settings(locals())
+    with writing(database) as tx:
+        queue = queues.find(tx, reference)
+        pins = [score_configs.find(tx, pin, queue.connection_id) for pin in configs or ()]
+        queue = queues.update(tx, queue.id, queue.settings.changed(**changes), pins or None)
+    say(f"Saved the queue “{queue.name}”, with {_pins(queue)}.")
+
+
+@app.command("list")
+def list_queues(
+    include_archived: bool = False, as_json: JsonOption = False, database: DatabaseOption = None
+) -> None:
+    """List queues with their counts."""
+    with reading(database) as tx:
+        found = queues.summaries(tx, include_archived=include_archived)
+    if as_json:
+        say_json([_described(summary.queue, summary.counts) for summary in found])
+    else:
+        _table([(summary.queue, summary.counts) for summary in found])
+
+
+@app.command()
+def show(
+    reference: QueueName, as_json: JsonOption = False, database: DatabaseOption = None
+) -> None:
+    """Show a queue's settings and counts."""
+    with reading(database) as tx:
+        queue = queues.find(tx, reference)
+        counts = queues.counts(tx, queue.id)
+    if as_json:
+        say_json(_described(queue, counts))
+        return
+    _table([(queue, counts)])
+    for setting, value in queue.settings.model_dump(exclude={"name"}).items():
+        if value not in (None, ""):
+            say(f"{setting.replace('_', ' ').capitalize()}: {value}")
+
+
+@app.command("items")
+def list_items(
+    reference: QueueName,
+    status: ItemStatus | None = None,
+    after: Annotated[int, Option(min=0, max=2**31 - 1, help="Start past this position.")] = 0,
+    limit: Annotated[int, Option(min=1, max=2**31 - 1)] = 50,
+    as_json: JsonOption = False,
+    database: DatabaseOption = None,
+) -> None:
+    """List a queue's items, in order."""
+    with reading(database) as tx:
+        queue = queues.find(tx, reference)
+        page = items.page(tx, queue.id, status=status, after=after, limit=limit + 1)
+    if as_json:
+        say_json(page[:limit])
+        return
+    rows = [(item.position, item.external_id, item.status, item.preview) for item in page[:limit]]
+    say_table(("position", "id", "status", "preview"), rows, "There are no such items.")
+    if len(page) > limit:
+        say(f"There are more: add --after {page[limit - 1].position}.")
+
+
+@app.command()
+def archive(
+    reference: QueueName,
+    restore: Annotated[bool, Option("--restore", help="Bring it back.")] = False,
+    database: DatabaseOption = None,
+) -> None:
+    """Stop a queue taking new items or reservations."""
+    with writing(database) as tx:
+        queue = queues.find(tx, reference)
+        queues.set_archived(tx, queue.id, not restore)
+    say(f"{'Restored' if restore else 'Archived'} “{queue.name}”.")
+
+
+@app.command()
+def delete(
+    reference: QueueName,
+    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask first.")] = False,
+    database: DatabaseOption = None,
+) -> None:
+    """Delete a queue with its items and drafts. Its traces and scores stay."""
+    from veri_desktop.store import bulk
+
+    with opened(database) as workspace:
+        with workspace.read() as tx:
+            queue = queues.find(tx, reference)
+            size, drafts = queues.counts(tx, queue.id).total, queues.draft_count(tx, queue.id)
+        what = f"“{queue.name}” with its {counted(size, 'item')} and {counted(drafts, 'draft')}"
+        if not yes:
+            typer.confirm(f"Delete {what}? Its traces and scores stay.", abort=True)
+        with workspace.write() as tx:
+            queues.delete(tx, queue.id)
+        bulk.sweep(workspace)
+    say(f"Deleted {what}.")
+
+
+def _settings(options: dict[str, Any]) -> dict[str, Any]:
+    given = {k: v for k, v in options.items() if k in QueueSettings.model_fields and v is not None}
+    if path := options["instructions_file"]:
+        if "instructions" in given:
+            raise Invalid("Give --instructions or --instructions-file, not both.")
+        try:
+            given["instructions"] = path.read_text(encoding="utf-8-sig")
+        except OSError as error:
+            raise Invalid(f"{path} could not be read: {error.strerror}.") from None
+        except UnicodeError:
+            raise Invalid(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    return given
+
+
+def _pins(queue: Queue) -> str:
+    return ", ".join(pin.pin for pin in queue.pins)
+
+
+def _described(queue: Queue, counts: Counts) -> dict[str, Any]:
+    return {
+        "id": queue.id,
+        **queue.settings.model_dump(),
+        "score_configs": [{"name": pin.name, "version": pin.version} for pin in queue.pins],
+        "counts": counts,
+        "created_at": queue.created_at,
+        "archived_at": queue.archived_at,
+    }
+
+
+def _table(found: list[tuple[Queue, Counts]]) -> None:
+    header = ("name", "pending", "reserved", "completed", "skipped", "score configs", "archived")
+    rows = [
+        (q.name, c.pending, c.reserved, c.completed, c.skipped, _pins(q), q.archived_at)
+        for q, c in found
+    ]
+    say_table(header, rows, "There are no queues yet.")

@@ -1,0 +1,165 @@
+"""`score-configs`: the questions that reviewers answer."""
+
+import csv
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from veri_desktop.cli.common import DatabaseOption, JsonOption, group, reading, writing
+from veri_desktop.cli.output import say, say_json, say_table
+from veri_desktop.domain.errors import Invalid
+from veri_desktop.domain.score_configs import (
+    ConfigSpec,
+    Scope,
+    ScoreConfig,
+    ScoreType,
+    numbered_labels,
+)
+from veri_desktop.store import score_configs
+
+app = group("score-configs", "Define the questions that reviewers answer.")
+
+Name = Annotated[str, Argument(metavar="NAME")]
+Labels = Annotated[str | None, Option(help="Categorical: Bad=0,Average=1,Good=2, or just names.")]
+PassLabels = Annotated[str | None, Option(help="Categorical: the labels that count as a pass.")]
+Ordered = Annotated[bool | None, Option("--ordered/--unordered", help="The labels form a scale.")]
+PassWhen = Annotated[str | None, Option(metavar="true|false", help="Boolean: the passing answer.")]
+Minimum = Annotated[float | None, Option("--min", help="Numeric: the lowest answer.")]
+Maximum = Annotated[float | None, Option("--max", help="Numeric: the highest answer.")]
+PassThreshold = Annotated[float | None, Option(help="Numeric: the pass mark.")]
+Direction = Annotated[bool | None, Option("--higher-is-better/--lower-is-better")]
+Description = Annotated[str | None, Option(help="What reviewers are asked.")]
+
+
+@app.command()
+def create(
+    name: Name,
+    type: Annotated[ScoreType, Option(help="The kind of answer.")],
+    labels: Labels = None,
+    pass_labels: PassLabels = None,
+    ordered: Ordered = None,
+    pass_when: PassWhen = None,
+    min: Minimum = None,
+    max: Maximum = None,
+    pass_threshold: PassThreshold = None,
+    higher_is_better: Direction = None,
+    description: Description = None,
+    scope: Annotated[Scope, Option(help="Thread queues need thread.")] = "single_turn",
+    as_json: JsonOption = False,
+    database: DatabaseOption = None,
+) -> None:
+    """Create a score config."""
+    spec = ConfigSpec.checked(**_settings(locals()))
+    with writing(database) as tx:
+        config = score_configs.create(tx, name, spec)
+    _announce("Created", config, as_json)
+
+
+@app.command()
+def edit(
+    name: Name,
+    labels: Labels = None,
+    pass_labels: PassLabels = None,
+    ordered: Ordered = None,
+    pass_when: PassWhen = None,
+    min: Minimum = None,
+    max: Maximum = None,
+    pass_threshold: PassThreshold = None,
+    higher_is_better: Direction = None,
+    description: Description = None,
+    as_json: JsonOption = False,
+    database: DatabaseOption = None,
+) -> None:
+    """Make the next version. Queues and answers keep the version they have."""
+    changes = _settings(locals())
+    with writing(database) as tx:
+        before = score_configs.find(tx, name)
+        config = score_configs.revise(tx, before.id, before.spec.changed(**changes))
+    _announce(
+        "Saved" if config.version > before.latest_version else "No change to", config, as_json
+    )
+
+
+@app.command("list")
+def list_configs(
+    include_archived: bool = False, as_json: JsonOption = False, database: DatabaseOption = None
+) -> None:
+    """List the latest version of each score config."""
+    with reading(database) as tx:
+        configs = score_configs.latest(tx, include_archived=include_archived)
+    if as_json:
+        say_json([described(config) for config in configs])
+    else:
+        _table(configs)
+
+
+@app.command()
+def show(name: Name, as_json: JsonOption = False, database: DatabaseOption = None) -> None:
+    """Show NAME or NAME@VERSION, and its other versions."""
+    with reading(database) as tx:
+        config = score_configs.find(tx, name)
+        versions = score_configs.versions(tx, config.id)
+    if as_json:
+        say_json(described(config) | {"versions": [described(version) for version in versions]})
+    else:
+        _table(versions)
+
+
+@app.command()
+def archive(
+    name: Name,
+    restore: Annotated[bool, Option("--restore", help="Bring it back.")] = False,
+    database: DatabaseOption = None,
+) -> None:
+    """Keep a score config out of new queues. Queues that use it carry on."""
+    with writing(database) as tx:
+        config = score_configs.find(tx, name)
+        score_configs.set_archived(tx, config.id, not restore)
+    say(f"{'Restored' if restore else 'Archived'} “{config.name}”.")
+
+
+def described(config: ScoreConfig) -> dict[str, Any]:
+    names = ("id", "name", "version", "latest_version", "created_at", "archived_at")
+    return {name: getattr(config, name) for name in names} | config.spec.model_dump()
+
+
+def _settings(options: dict[str, Any]) -> dict[str, Any]:
+    """The options given that are a config's settings, as `ConfigSpec` takes them."""
+    given = {k: v for k, v in options.items() if k in ConfigSpec.model_fields and v is not None}
+    if "labels" in given:
+        given["labels"] = numbered_labels(_listed(given["labels"]))
+    if "pass_labels" in given:
+        given["pass_labels"] = _listed(given["pass_labels"])
+    if "pass_when" in given:
+        given["pass_when"] = ConfigSpec(type="boolean").parse(given["pass_when"])
+        if given["pass_when"] is None:
+            raise Invalid("--pass-when takes true or false.")
+    return given
+
+
+def _listed(text: str) -> tuple[str, ...]:
+    """Splits at commas, except inside double quotes."""
+    rows = csv.reader(text.splitlines(), skipinitialspace=True)
+    return tuple(entry.strip() for row in rows for entry in row if entry.strip())
+
+
+def _announce(verb: str, config: ScoreConfig, as_json: bool) -> None:
+    if as_json:
+        say_json(described(config))
+    else:
+        say(f"{verb} {config.pin}: {config.spec.allowed}.")
+
+
+def _table(configs: list[ScoreConfig]) -> None:
+    rows = [
+        (c.pin, c.spec.type, c.spec.allowed, _pass_rule(c.spec), c.spec.description, c.archived_at)
+        for c in configs
+    ]
+    header = ("name", "type", "answers", "passes", "description", "archived")
+    say_table(header, rows, "There are no score configs yet.")
+
+
+def _pass_rule(spec: ConfigSpec) -> str:
+    if spec.pass_threshold is not None:
+        return f"{spec.pass_threshold:g} or {'more' if spec.higher_is_better else 'less'}"
+    return ", ".join(spec.pass_labels) if spec.pass_when is None else str(spec.pass_when).lower()
