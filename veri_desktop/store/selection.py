@@ -1,0 +1,152 @@
+"""Turns named targets, or a filter on scores, into target ids."""
+
+from collections.abc import Sequence
+from typing import get_args
+
+from sqlalchemy import ColumnElement, exists, func, select
+
+from veri_desktop.domain.errors import Invalid
+from veri_desktop.domain.queues import Queue
+from veri_desktop.domain.selection import DEFAULT_APPLICATION, ScoreFilter, TargetRef
+from veri_desktop.domain.targets import TargetKind
+from veri_desktop.domain.wording import printable, shortened
+from veri_desktop.store import score_configs
+from veri_desktop.store.database import AnyRow, Transaction
+from veri_desktop.store.tables import LOCAL, contents, scores, targets
+from veri_desktop.store.targets import published
+
+_CHUNK = 1000
+_CANDIDATES = (
+    select(targets.c["id", "kind", "application", "external_id", "digest", "connection_id"])
+    .where(published(targets))
+    .order_by(targets.c.id)
+)
+
+
+def applications_called(name: str) -> list[str]:
+    return [name, ""] if name == DEFAULT_APPLICATION else [name]
+
+
+def resolve(
+    tx: Transaction, references: Sequence[TargetRef], connection_id: str = LOCAL
+) -> list[str | None]:
+    """The id of each target, in order, or None where there is no such target."""
+    found: list[str | None] = []
+    for start in range(0, len(references), _CHUNK):
+        chunk = references[start : start + _CHUNK]
+        candidates: dict[tuple[bool, str], list[AnyRow]] = {}
+        for by_own_id, column in ((True, targets.c.id), (False, targets.c.external_id)):
+            if wanted := [ref.name for ref in chunk if bool(ref.target_id) == by_own_id]:
+                for row in tx.all(_CANDIDATES.where(column.in_(wanted))):
+                    if row.connection_id == connection_id:
+                        key = (by_own_id, getattr(row, column.name))
+                        candidates.setdefault(key, []).append(row)
+        for ref in chunk:
+            found.append(
+                _choose(ref, candidates.get((bool(ref.target_id), printable(ref.name)), []))
+            )
+    return found
+
+
+def _choose(ref: TargetRef, namesakes: list[AnyRow]) -> str | None:
+    rows = [
+        row
+        for row in namesakes
+        if ref.kind in (None, row.kind)
+        and ref.target_revision in (None, row.digest)
+        and (not ref.application or row.application in applications_called(ref.application))
+    ]
+    # A thread that has grown is several targets, and its id means the latest.
+    revisions_of_a_thread = ref.kind == "thread" and len({row.application for row in rows}) == 1
+    if len(rows) > 1 and not revisions_of_a_thread:
+        choices = shortened(", ".join(row.id for row in rows), 200)
+        raise Invalid(
+            f"{len(rows)} different targets have the id “{shortened(ref.name, 120)}”. "
+            f"Name the deployment, or one of these target ids: {choices}.",
+            "ambiguous_target",
+        )
+    return str(rows[-1].id) if rows else None
+
+
+def explicit(tx: Transaction, queue: Queue, references: Sequence[TargetRef]) -> list[str | None]:
+    """As `resolve`, but refuses a kind of target that the queue does not take."""
+    for ref in references:
+        if ref.kind and not queue.takes(ref.kind):
+            wanted, given = (k.replace("_", " ") for k in (queue.settings.target_type, ref.kind))
+            raise Invalid(f"“{queue.name}” is for {wanted}s, not {given}s.")
+    return resolve(tx, references, queue.connection_id)
+
+
+def from_scores(
+    tx: Transaction, queue: Queue, wanted: ScoreFilter, limit: int | None = None
+) -> list[str]:
+    """The targets with a matching score that the queue takes, most recently scored first."""
+    kinds = [kind for kind in get_args(TargetKind) if queue.takes(kind)]
+    query = (
+        select(scores.c.target_id)
+        .join_from(scores, targets)
+        .where(*score_conditions(tx, wanted, queue.connection_id))
+        .where(scores.c.error.is_(None), targets.c.kind.in_(kinds))
+        .where(exists().where(contents.c.target_id == targets.c.id))
+        .group_by(scores.c.target_id)
+        .order_by(func.max(scores.c.id).desc())
+    )
+    return list(tx.run(query.limit(limit)).scalars())
+
+
+def score_conditions(
+    tx: Transaction, wanted: ScoreFilter, connection_id: str = LOCAL
+) -> list[ColumnElement[bool]]:
+    """For a query that joins `scores` to `targets`."""
+    where = [~scores.c.superseded, published(scores), targets.c.connection_id == connection_id]
+    if wanted.evaluator is not None:
+        where.append(scores.c.version_id.in_(_version_ids(tx, wanted, connection_id)))
+    elif wanted.evaluator_version:
+        raise Invalid("A version needs the evaluator that it belongs to.")
+    if wanted.passed is not None:
+        where.append(scores.c.passed == wanted.passed)
+    if wanted.label is not None:
+        # A boolean's label is stored as True or False.
+        is_boolean = wanted.label in ("true", "false")
+        spellings = [wanted.label, wanted.label.capitalize()] if is_boolean else [wanted.label]
+        where.append(scores.c.label.in_(spellings))
+    if wanted.min is not None:
+        where.append(scores.c.number >= wanted.min)
+    if wanted.max is not None:
+        where.append(scores.c.number <= wanted.max)
+    if wanted.since:
+        where.append(scores.c.created_at >= wanted.since)
+    if wanted.until:
+        where.append(scores.c.created_at <= wanted.until)
+    return where + _target_conditions(wanted)
+
+
+def _target_conditions(wanted: ScoreFilter) -> list[ColumnElement[bool]]:
+    where: list[ColumnElement[bool]] = []
+    if wanted.target_type:
+        where.append(targets.c.kind == wanted.target_type)
+    if wanted.request_id is not None:
+        where += [targets.c.kind == "trace", targets.c.external_id == wanted.request_id]
+    if wanted.thread_id is not None:
+        where += [targets.c.kind == "thread", targets.c.external_id == wanted.thread_id]
+    if wanted.deployment_id is not None:
+        where.append(targets.c.application.in_(applications_called(wanted.deployment_id)))
+    if wanted.experiment_id is not None:
+        where.append(targets.c.kind == "experiment_item")
+        where.append(targets.c.application.in_(applications_called(wanted.experiment_id)))
+    return where
+
+
+def _version_ids(tx: Transaction, wanted: ScoreFilter, connection_id: str) -> list[str]:
+    pin = str(wanted.evaluator)
+    if wanted.evaluator_version:
+        pin = f"{pin.partition('@')[0]}@{wanted.evaluator_version}"
+    config = score_configs.find(tx, pin, connection_id)
+    versions = [config] if "@" in pin else score_configs.versions(tx, config.id)
+    has_pass_rule = any(
+        v.spec.pass_labels or v.spec.pass_when is not None or v.spec.pass_threshold is not None
+        for v in versions
+    )
+    if wanted.passed is not None and not has_pass_rule:
+        raise Invalid(f"“{config.name}” has no pass rule, so its scores neither pass nor fail.")
+    return [version.version_id for version in versions]
