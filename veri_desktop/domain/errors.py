@@ -20,6 +20,10 @@ class NotFound(VeriError):
     code = "not_found"
 
 
+class Forbidden(VeriError):
+    code = "forbidden"
+
+
 class Conflict(VeriError):
     code = "conflict"
 

@@ -14,7 +14,7 @@ from veri_desktop.domain.wording import plain_number, shortened
 
 ScoreType = Literal["categorical", "boolean", "numeric", "text"]
 Scope = Literal["single_turn", "thread"]
-Method = Literal["human", "llm_judge", "code"]
+Method = Literal["human", "llm_judge", "code", "jev"]
 Answer = bool | int | float | str
 
 MAX_LABELS = 1000

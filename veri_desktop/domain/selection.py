@@ -66,6 +66,15 @@ class TargetRef(Model):
         return self.experiment_id or self.deployment_id
 
 
+def outside_ids(kind: TargetKind, application: str, external_id: str) -> dict[str, str]:
+    """A target's type, and the fields of a `TargetRef` that name it."""
+    application = application or DEFAULT_APPLICATION
+    if kind == "experiment_item":
+        return {"target_type": kind, "experiment_id": application, "item_id": external_id}
+    field = {"trace": "request_id", "span": "span_id", "thread": "thread_id"}[kind]
+    return {"target_type": kind, "deployment_id": application, field: external_id}
+
+
 class ScoreFilter(Model):
     """Bounds are inclusive. An `evaluator` with no version matches all of its versions."""
 

@@ -1,17 +1,19 @@
 """Comments, which stay with a target across queues."""
 
+from collections.abc import Sequence
+
 from sqlalchemy import bindparam, select
 
 from veri_desktop.domain.base import new_id
-from veri_desktop.domain.errors import Invalid
+from veri_desktop.domain.errors import Conflict, Invalid
 from veri_desktop.domain.reviews import Comment, Reviewer
 from veri_desktop.store.database import Transaction
 from veri_desktop.store.tables import comments, reviewers
 
-_ON_TARGET = (
+_ON_TARGETS = (
     select(comments, reviewers.c.name)
     .join_from(comments, reviewers)
-    .where(comments.c.target_id == bindparam("target"))
+    .where(comments.c.target_id.in_(bindparam("ids", expanding=True)))
     .order_by(comments.c.created_at, comments.c.id)
 )
 
@@ -24,12 +26,21 @@ def add(
         raise Invalid("A comment cannot be empty.")
     comment_id = comment_id or new_id()
     row = {"id": comment_id, "target_id": target_id, "author_id": author_id, "body": body}
-    tx.insert_new(comments, row | {"created_at": tx.now})
+    if not tx.insert_new(comments, row | {"created_at": tx.now}):
+        origin = select(comments.c.target_id, comments.c.author_id)
+        if tx.first(origin.where(comments.c.id == comment_id)) != (target_id, author_id):
+            raise Conflict("That comment id belongs to another item or person.", "id_taken")
     return comment_id
 
 
 def on_target(tx: Transaction, target_id: str) -> list[Comment]:
-    return [
-        Comment(row.id, target_id, Reviewer(row.author_id, row.name), row.body, row.created_at)
-        for row in tx.all(_ON_TARGET, target=target_id)
-    ]
+    return on_targets(tx, [target_id]).get(target_id, [])
+
+
+def on_targets(tx: Transaction, target_ids: Sequence[str]) -> dict[str, list[Comment]]:
+    found: dict[str, list[Comment]] = {}
+    for row in tx.all(_ON_TARGETS, ids=target_ids):
+        author = Reviewer(row.author_id, row.name)
+        comment = Comment(row.id, row.target_id, author, row.body, row.created_at)
+        found.setdefault(row.target_id, []).append(comment)
+    return found

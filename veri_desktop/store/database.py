@@ -73,7 +73,14 @@ class Transaction:
         return self.connection.execute(statement, row).first() is not None
 
     def upsert(self, table: Table, **row: Any) -> None:
-        self.connection.execute(_upsert(self.connection.dialect.name, table), row)
+        self.upsert_all(table, [row])
+
+    def upsert_all(self, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+        self.run_for_each(_upsert(self.connection.dialect.name, table), rows)
+
+    def run_for_each(self, statement: Executable, rows: Sequence[Mapping[str, Any]]) -> None:
+        if rows:
+            self.connection.execute(statement, rows)
 
 
 # Building a statement costs more than running it, so these and the review loop's are built once.
@@ -169,7 +176,7 @@ def _sqlite(path: Path) -> Engine:
 def _postgresql(address: str) -> Engine:
     try:
         url = make_url(address).set(drivername="postgresql+psycopg")
-        return create_engine(url, hide_parameters=True, pool_pre_ping=True)
+        return create_engine(url, hide_parameters=True, pool_pre_ping=True, pool_size=10)
     except (ArgumentError, ValueError):
         raise Invalid("A database address looks like postgresql://user@host/name.") from None
     except ImportError:

@@ -7,7 +7,7 @@ from sqlalchemy import func, select
 
 from veri_desktop.domain import exact_json
 from veri_desktop.domain.base import new_id
-from veri_desktop.domain.datasets import Dataset, DatasetFormat, Row, Snapshot
+from veri_desktop.domain.datasets import Dataset, DatasetFormat, Row, Snapshot, check_row, format_of
 from veri_desktop.domain.errors import Invalid, NotFound
 from veri_desktop.domain.exact_json import Json
 from veri_desktop.store import names
@@ -59,6 +59,23 @@ def append(
     """Returns the new rows' ids."""
     entries = [{"body": exact_json.dumps(row), "review_id": review_id} for row in rows]
     return _extend(tx, dataset_id, entries)
+
+
+def append_once(tx: Transaction, dataset_id: str, row: Json, client_id: str) -> None:
+    """Appending under the same `client_id` again changes nothing."""
+    _advance(tx, dataset_id, 0)
+    if not tx.first(select(dataset_rows.c.row_id).where(dataset_rows.c.client_id == client_id)):
+        _extend(tx, dataset_id, [{"body": exact_json.dumps(row), "client_id": client_id}])
+
+
+def check_rows(tx: Transaction, dataset: Dataset, new_rows: Sequence[Json]) -> DatasetFormat:
+    """Refuses rows from outside that lack the dataset's format. The first row sets a format."""
+    format = dataset.format or format_of(new_rows[0])
+    for number, row in enumerate(new_rows, 1):
+        check_row(format, row, number)
+    if dataset.format is None:
+        tx.run(datasets.update().where(datasets.c.id == dataset.id).values(format=format))
+    return format
 
 
 def supersede(

@@ -1,5 +1,6 @@
 """Reservations. An expired hold counts for nothing, so nobody has to clear it."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from sqlalchemy import Integer, bindparam, exists, func, select
@@ -12,9 +13,12 @@ from veri_desktop.store.tables import holds, items, reviewers, reviews
 
 _ME = bindparam("reviewer", type_=holds.c.reviewer_id.type)
 _BY_OTHERS = (holds.c.reviewer_id != _ME) & (holds.c.expires_at > bindparam("now"))
-_OTHER_HOLDS = select(func.count()).where(holds.c.item_id == items.c.id, _BY_OTHERS)
-_AVAILABLE = select(items.c.id, items.c.position).where(
-    item_store.IN_QUEUE,
+_OTHER_HOLDS = (
+    select(func.count()).where(holds.c.item_id == items.c.id, _BY_OTHERS).correlate(items)
+)
+_MY_HOLD = (holds.c.item_id == items.c.id) & (holds.c.reviewer_id == _ME)
+_I_HOLD = exists().where(_MY_HOLD, holds.c.expires_at > bindparam("now"))
+_HAS_MY_SLOT = (
     items.c.state == "open",
     items.c.finishers + _OTHER_HOLDS.scalar_subquery() < bindparam("slots", type_=Integer),
     ~exists().where(
@@ -23,15 +27,35 @@ _AVAILABLE = select(items.c.id, items.c.position).where(
         reviews.c.outcome != "retracted",
     ),
 )
-_NEXT = _AVAILABLE.where(items.c.position > bindparam("after")).order_by(items.c.position).limit(1)
-_LOCK_NEXT = _NEXT.with_for_update(skip_locked=True, key_share=True, of=items)
-_STILL_AVAILABLE = _AVAILABLE.where(items.c.id == bindparam("item"))
-_LOCK = select(items.c.id).where(items.c.id == bindparam("item")).with_for_update(key_share=True)
-_MINE = (holds.c.item_id == bindparam("item")) & (holds.c.reviewer_id == _ME)
-_RELEASE = holds.delete().where(_MINE)
-_RELEASE_ALL = holds.delete().where(
-    holds.c.queue_id == bindparam("queue"), holds.c.reviewer_id == _ME
+_IN_ORDER = (
+    select(items.c.id, items.c.position)
+    .where(item_store.IN_QUEUE, items.c.position > bindparam("after"), *_HAS_MY_SLOT)
+    .order_by(items.c.position)
 )
+# What this person has taken away on a laptop is not offered to them again here.
+_NEXT = _IN_ORDER.where(~_I_HOLD.where(holds.c.checkout_id.is_not(None))).limit(1)
+_LOCK_NEXT = _NEXT.with_for_update(skip_locked=True, key_share=True, of=items)
+_LOCK_MORE = (
+    _IN_ORDER.where(~_I_HOLD)
+    .limit(bindparam("count", type_=Integer))
+    .with_for_update(skip_locked=True, key_share=True, of=items)
+)
+_STILL_AVAILABLE = (
+    select(items.c.id, holds.c.expires_at, holds.c.checkout_id)
+    .outerjoin_from(items, holds, _MY_HOLD)
+    .where(item_store.AMONG, *_HAS_MY_SLOT)
+)
+_LOCK = (
+    select(items.c.id)
+    .where(item_store.AMONG)
+    .order_by(items.c.id)
+    .with_for_update(key_share=True, of=items)
+)
+_MINE = (holds.c.item_id == bindparam("item")) & (holds.c.reviewer_id == _ME)
+_MINE_IN_QUEUE = (holds.c.queue_id == bindparam("queue")) & (holds.c.reviewer_id == _ME)
+_EXPIRY = select(holds.c.expires_at).where(_MINE)
+_RELEASE = holds.delete().where(_MINE)
+_RELEASE_ALL = holds.delete().where(_MINE_IN_QUEUE, holds.c.checkout_id.is_(None))
 _RENEW = (
     holds.update()
     .where(_MINE, holds.c.expires_at > bindparam("now"), holds.c.expires_at < bindparam("until"))
@@ -54,7 +78,7 @@ def reserve_next(tx: Transaction, queue: Queue, reviewer_id: str, *, after: int 
     """Holds the first item past position `after` with a slot for this reviewer, who may have it."""
     queues.check_open(queue)
     while row := tx.first(_LOCK_NEXT, after=after, **_asking(tx, queue, reviewer_id)):
-        if _take(tx, queue, row.id, reviewer_id):
+        if _take(tx, queue, [row.id], reviewer_id):
             return item_store.get(tx, queue.id, row.id)
         after = row.position
     return None
@@ -62,18 +86,69 @@ def reserve_next(tx: Transaction, queue: Queue, reviewer_id: str, *, after: int 
 
 def reserve(tx: Transaction, queue: Queue, item_id: str, reviewer_id: str) -> bool:
     """Holds one particular item, if it has a slot for this reviewer."""
+    return bool(reserve_these(tx, queue, [item_id], reviewer_id))
+
+
+def reserve_these(
+    tx: Transaction,
+    queue: Queue,
+    item_ids: Sequence[str],
+    reviewer_id: str,
+    *,
+    minutes: int | None = None,
+    checkout_id: str | None = None,
+) -> dict[str, datetime]:
+    """Holds those of the items that have a slot for this reviewer, and says until when."""
     queues.check_open(queue)
-    tx.run(_LOCK, item=item_id)
-    return _take(tx, queue, item_id, reviewer_id)
+    tx.run(_LOCK, ids=item_ids, queue=queue.id)
+    return _take(tx, queue, item_ids, reviewer_id, minutes, checkout_id)
 
 
-def _take(tx: Transaction, queue: Queue, item_id: str, reviewer_id: str) -> bool:
+def check_out(
+    tx: Transaction,
+    queue: Queue,
+    reviewer_id: str,
+    checkout_id: str,
+    count: int,
+    minutes: int | None = None,
+) -> dict[str, datetime]:
+    """Holds up to `count` more items. The same `checkout_id` again gives the same ones first."""
+    same = select(holds.c.item_id).where(_MINE_IN_QUEUE, holds.c.checkout_id == checkout_id)
+    earlier = tx.run(same.limit(count), queue=queue.id, reviewer=reviewer_id).scalars().all()
+    held = reserve_these(tx, queue, earlier, reviewer_id, minutes=minutes, checkout_id=checkout_id)
+    asking, after = _asking(tx, queue, reviewer_id), 0
+    while len(held) < count and (
+        rows := tx.all(_LOCK_MORE, after=after, count=count - len(held), **asking)
+    ):
+        held |= _take(tx, queue, [row.id for row in rows], reviewer_id, minutes, checkout_id)
+        after = rows[-1].position
+    return held
+
+
+def _take(
+    tx: Transaction,
+    queue: Queue,
+    item_ids: Sequence[str],
+    reviewer_id: str,
+    minutes: int | None = None,
+    checkout_id: str | None = None,
+) -> dict[str, datetime]:
+    """Takes items that are locked. A hold never gets shorter."""
+    until = _expiry(tx, queue, minutes)
     # On PostgreSQL, only a statement that starts after the lock sees its last holder's commit.
-    if not tx.first(_STILL_AVAILABLE, item=item_id, **_asking(tx, queue, reviewer_id)):
-        return False
-    until = _expiry(tx, queue)
-    tx.upsert(holds, item_id=item_id, reviewer_id=reviewer_id, queue_id=queue.id, expires_at=until)
-    return True
+    available = tx.all(_STILL_AVAILABLE, ids=item_ids, **_asking(tx, queue, reviewer_id))
+    taken = [
+        {
+            "item_id": item_id,
+            "reviewer_id": reviewer_id,
+            "queue_id": queue.id,
+            "expires_at": max(until, held_until or until),
+            "checkout_id": checkout_id or (batch if batch and held_until > tx.now else None),
+        }
+        for item_id, held_until, batch in available
+    ]
+    tx.upsert_all(holds, taken)
+    return {hold["item_id"]: hold["expires_at"] for hold in taken}
 
 
 def _asking(tx: Transaction, queue: Queue, reviewer_id: str) -> dict[str, object]:
@@ -81,8 +156,8 @@ def _asking(tx: Transaction, queue: Queue, reviewer_id: str) -> dict[str, object
     return {"queue": queue.id, "reviewer": reviewer_id, "slots": slots, "now": tx.now}
 
 
-def _expiry(tx: Transaction, queue: Queue) -> datetime:
-    return tx.now + timedelta(minutes=queue.settings.reservation_minutes)
+def _expiry(tx: Transaction, queue: Queue, minutes: int | None = None) -> datetime:
+    return tx.now + timedelta(minutes=minutes or queue.settings.reservation_minutes)
 
 
 def renew(tx: Transaction, queue: Queue, item_id: str, reviewer_id: str) -> None:
@@ -94,7 +169,25 @@ def release(tx: Transaction, item_id: str, reviewer_id: str) -> None:
     tx.run(_RELEASE, item=item_id, reviewer=reviewer_id)
 
 
+def release_each(tx: Transaction, pairs: Sequence[tuple[str, str]]) -> None:
+    """Each pair is an item's id and a reviewer's."""
+    tx.run_for_each(_RELEASE, [{"item": item, "reviewer": reviewer} for item, reviewer in pairs])
+
+
+def expiry(tx: Transaction, item_id: str, reviewer_id: str) -> datetime | None:
+    """When this person's hold ends or ended. None if they have none, or gave it back."""
+    until: datetime | None = tx.scalar(_EXPIRY, item=item_id, reviewer=reviewer_id)
+    return until
+
+
+def held_by(tx: Transaction, queue_id: str, reviewer_id: str) -> dict[str, datetime]:
+    """When each of this person's holds ends or ended, by item id."""
+    query = select(holds.c.item_id, holds.c.expires_at).where(_MINE_IN_QUEUE)
+    return {row[0]: row[1] for row in tx.all(query, queue=queue_id, reviewer=reviewer_id)}
+
+
 def release_all(tx: Transaction, queue_id: str, reviewer_id: str) -> None:
+    """Leaves alone what the person has checked out to a laptop."""
     tx.run(_RELEASE_ALL, queue=queue_id, reviewer=reviewer_id)
 
 

@@ -19,26 +19,30 @@ SIZE = (
     .scalar_subquery()
 )
 IN_QUEUE = (items.c.queue_id == bindparam("queue")) & (items.c.position <= SIZE)
+# Without the arithmetic, SQLite walks the whole queue rather than look up a long list of ids.
+AMONG = (
+    items.c.id.in_(bindparam("ids", expanding=True))
+    & (items.c.queue_id.concat("") == bindparam("queue", type_=items.c.queue_id.type))
+    & (items.c.position + 0 <= SIZE)
+)
 
 _HELD = exists().where(holds.c.item_id == items.c.id, holds.c.expires_at > bindparam("now"))
 STATUS = case((items.c.state != "open", items.c.state), (_HELD, "reserved"), else_="pending")
 
-_ITEMS = (
-    select(
-        items.c.id,
-        items.c.queue_id,
-        items.c.position,
-        items.c.target_id,
-        STATUS,
-        targets.c.external_id,
-        targets.c.preview,
-    )
-    .join_from(items, targets)
-    .where(IN_QUEUE)
-)
+_ANY_ITEMS = select(
+    items.c.id,
+    items.c.queue_id,
+    items.c.position,
+    items.c.target_id,
+    STATUS,
+    targets.c.external_id,
+    targets.c.preview,
+).join_from(items, targets)
+_ITEMS = _ANY_ITEMS.where(IN_QUEUE)
+_BY_IDS = _ANY_ITEMS.where(AMONG).order_by(items.c.position)
 _BY_ID = _ITEMS.where(items.c.id == bindparam("item"))
 _BY_POSITION = _ITEMS.where(items.c.position == bindparam("position"))
-_ALREADY_IN = select(items.c.target_id).where(
+_OF_TARGETS = select(items.c.target_id, items.c.id).where(
     items.c.target_id.in_(bindparam("ids", expanding=True)), items.c.queue_id == bindparam("queue")
 )
 _LAST_POSITION = select(func.max(items.c.position)).where(items.c.queue_id == bindparam("queue"))
@@ -49,6 +53,16 @@ def get(tx: Transaction, queue_id: str, item_id: str) -> Item:
     if row is None:
         raise NotFound("This queue has no such item.")
     return Item(*row)
+
+
+def among(tx: Transaction, queue_id: str, item_ids: Sequence[str]) -> list[Item]:
+    """Those that are in the queue, in its order."""
+    return [Item(*row) for row in tx.all(_BY_IDS, queue=queue_id, ids=item_ids, now=tx.now)]
+
+
+def of_targets(tx: Transaction, queue_id: str, target_ids: Sequence[str]) -> dict[str, str]:
+    """Item ids by target id."""
+    return {row[0]: row[1] for row in tx.all(_OF_TARGETS, ids=list(target_ids), queue=queue_id)}
 
 
 def at(tx: Transaction, queue_id: str, position: int) -> Item | None:
@@ -107,7 +121,7 @@ def lock(tx: Transaction, queue_id: str) -> None:
 
 def stage(tx: Transaction, queue_id: str, target_ids: Sequence[str]) -> None:
     """Appends hidden items, which `publish` shows."""
-    present = set(tx.run(_ALREADY_IN, ids=list(target_ids), queue=queue_id).scalars())
+    present = of_targets(tx, queue_id, target_ids)
     missing = [target_id for target_id in dict.fromkeys(target_ids) if target_id not in present]
     last = tx.scalar(_LAST_POSITION, queue=queue_id) or 0
     same = {"queue_id": queue_id, "state": "open", "finishers": 0}

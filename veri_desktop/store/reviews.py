@@ -1,22 +1,25 @@
 """Completing, skipping, amending and undoing: the one place where an item gets finished."""
 
 import json
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 from sqlalchemy import Integer, bindparam, select
 
 from veri_desktop.domain import exact_json
-from veri_desktop.domain.datasets import eval_row
-from veri_desktop.domain.errors import Conflict, Invalid, NotFound
+from veri_desktop.domain.datasets import Dataset, eval_row
+from veri_desktop.domain.errors import Conflict, Invalid, NotFound, VeriError
+from veri_desktop.domain.exact_json import Json
 from veri_desktop.domain.queues import Queue
 from veri_desktop.domain.reviews import NewScore, Review
 from veri_desktop.domain.score_configs import ScoreConfig
 from veri_desktop.domain.targets import ABSENT
-from veri_desktop.store import datasets, holds, reviewers, targets
+from veri_desktop.store import datasets, holds, reviewers, targets, webhooks
 from veri_desktop.store import queues as queue_store
 from veri_desktop.store import scores as score_store
 from veri_desktop.store.database import AnyRow, Transaction
-from veri_desktop.store.items import IN_QUEUE
+from veri_desktop.store.items import AMONG
 from veri_desktop.store.tables import items, queues, reviews, revisions, scores
 
 REVISIONS = select(revisions, reviews.c.item_id).join_from(revisions, reviews)
@@ -31,13 +34,23 @@ _UNDOABLE = REVISIONS.where(
     revisions.c.reviewer_id == bindparam("reviewer"),
     revisions.c.undoable == True,  # noqa: E712 (SQLite uses the index only for a comparison)
 ).order_by(revisions.c.sequence.desc())
-_LOCK_ITEM = (
-    select(items.c.target_id, items.c.state)
-    .where(items.c.id == bindparam("item"), IN_QUEUE)
+_LOCK_ITEMS = (
+    select(items.c.id, items.c.target_id, items.c.state)
+    .where(AMONG)
+    .order_by(items.c.id)
     .with_for_update(key_share=True, of=items)
 )
-_OF_ITEM_OR_ID = select(reviews).where(
-    (reviews.c.item_id == bindparam("item")) | (reviews.c.id == bindparam("review"))
+_OF_ITEMS_OR_IDS = select(reviews).where(
+    reviews.c.item_id.in_(bindparam("items", expanding=True))
+    | reviews.c.id.in_(bindparam("reviews", expanding=True))
+)
+_SUPERSEDE = (
+    scores.update()
+    .where(scores.c.target_id == bindparam("target"), scores.c.review_id == bindparam("review"))
+    .values(superseded=True)
+)
+_END_UNDO = (
+    revisions.update().where(revisions.c.review_id == bindparam("review")).values(undoable=False)
 )
 _SET_STATE = items.update().where(items.c.id == bindparam("item"))
 _COUNT = (
@@ -48,6 +61,18 @@ _COUNT = (
         skipped=queues.c.skipped + bindparam("more_skipped", type_=Integer),
     )
 )
+
+
+@dataclass(frozen=True, slots=True)
+class _Change:
+    """A revision that has passed every check, and what it will write."""
+
+    review: Review
+    item: AnyRow
+    amends: bool
+    outcomes: list[str]  # Of everyone's reviews of the item, once this one is recorded.
+    score_rows: list[dict[str, Any]]
+    dataset_row: tuple[Dataset, Json] | None
 
 
 def from_row(row: AnyRow) -> Review:
@@ -80,33 +105,38 @@ def submit(tx: Transaction, queue: Queue, review: Review, *, restoring: bool = F
     No hold is needed: work that arrives late is kept, beside whoever finished first. Undo passes
     `restoring` to put an earlier revision back as it was, even if the queue now asks more.
     """
-    item = tx.first(_LOCK_ITEM, item=review.item_id, queue=queue.id)
-    if item is None:
-        raise NotFound("This item is no longer in the queue.")
-    rows = tx.all(_OF_ITEM_OR_ID, item=review.item_id, review=review.id)
-    earlier = next((row for row in rows if row.id == review.id), None)
-    others = [row for row in rows if row.id != review.id and row.outcome != "retracted"]
-    if earlier and (earlier.item_id, earlier.reviewer_id) != (review.item_id, review.reviewer_id):
-        raise Conflict("That review id belongs to another item or person.", "review_id_taken")
-    if earlier and earlier.revision >= review.revision:
-        return False
-    if review.outcome != "retracted" and any(o.reviewer_id == review.reviewer_id for o in others):
-        raise Conflict("You have already reviewed this item.", "already_reviewed")
+    (result,) = submit_many(tx, queue, [review], restoring=restoring)
+    if isinstance(result, VeriError):
+        raise result
+    return result
 
-    if review.outcome != "completed":
-        review = replace(review, answers={}, correction=None, dataset=None)
-    review = replace(review, completed_at=review.completed_at or tx.now)
-    _write_revision(tx, queue, review, item.target_id, undoable=not restoring)
-    if earlier:
-        its_scores = (scores.c.target_id == item.target_id) & (scores.c.review_id == review.id)
-        tx.run(scores.update().where(its_scores).values(superseded=True))
-    if review.outcome == "completed":
-        _write_scores(tx, queue, review, item.target_id, restoring=restoring)
-    if review.dataset or earlier:
-        _write_dataset_row(tx, queue, review, item.target_id)
-    holds.release(tx, review.item_id, review.reviewer_id)
-    _settle(tx, queue, review.item_id, item.state, [review.outcome, *(o.outcome for o in others)])
-    return True
+
+def submit_many(
+    tx: Transaction, queue: Queue, batch: Sequence[Review], *, restoring: bool = False
+) -> list[bool | VeriError]:
+    """As `submit`, for reviews that share no item or id. A refused one leaves the rest alone."""
+    item_ids, review_ids = [review.item_id for review in batch], [review.id for review in batch]
+    assert len(set(item_ids)) == len(set(review_ids)) == len(batch)
+    locked = {row.id: row for row in tx.all(_LOCK_ITEMS, ids=item_ids, queue=queue.id)}
+    by_id = {row.id: row for row in tx.all(_OF_ITEMS_OR_IDS, items=item_ids, reviews=review_ids)}
+    by_item: dict[str, list[AnyRow]] = {}
+    for row in by_id.values():
+        by_item.setdefault(row.item_id, []).append(row)
+
+    results: list[bool | VeriError] = []
+    changes = []
+    for review in batch:
+        item, on_item = locked.get(review.item_id), by_item.get(review.item_id, [])
+        try:
+            change = _check(tx, queue, review, item, by_id.get(review.id), on_item, restoring)
+        except (Invalid, NotFound, Conflict) as refusal:
+            results.append(refusal)
+            continue
+        results.append(change is not None)
+        changes += [change] if change else []
+    if changes:
+        _write(tx, queue, changes, undoable=not restoring)
+    return results
 
 
 def undo(tx: Transaction, queue: Queue, reviewer_id: str) -> Review | None:
@@ -131,36 +161,113 @@ def recent_seconds(tx: Transaction, queue_id: str, reviewer_id: str, limit: int)
     return [row.seconds for row in reversed(rows)]
 
 
-def _write_revision(
-    tx: Transaction, queue: Queue, review: Review, target_id: str, *, undoable: bool
+def revision_of(tx: Transaction, review_id: str, revision: int) -> Review | None:
+    that = (revisions.c.review_id == review_id) & (revisions.c.revision == revision)
+    row = tx.first(REVISIONS.where(that))
+    return from_row(row) if row else None
+
+
+def changed_since(
+    tx: Transaction,
+    queue_id: str,
+    reviewer_id: str | None,
+    *,
+    ids: Sequence[str] = (),
+    after: int = 0,
+    limit: int = 1000,
+) -> list[tuple[int, Review]]:
+    """Latest revisions, retractions too, as they were recorded. Each comes with its cursor."""
+    query = REVISIONS.where(revisions.c.revision == reviews.c.revision)
+    if ids:
+        query = query.where(reviews.c.id.in_(ids), revisions.c.queue_id.concat("") == queue_id)
+    else:
+        query = query.where(revisions.c.queue_id == queue_id)
+    if reviewer_id:
+        query = query.where(reviews.c.reviewer_id == reviewer_id)
+    query = query.where(revisions.c.sequence > after).order_by(revisions.c.sequence).limit(limit)
+    return [(row.sequence, from_row(row)) for row in tx.all(query)]
+
+
+def _check(
+    tx: Transaction,
+    queue: Queue,
+    review: Review,
+    item: AnyRow | None,
+    earlier: AnyRow | None,
+    on_item: list[AnyRow],
+    restoring: bool,
+) -> _Change | None:
+    """Raises every refusal before anything is written. None if the revision is not new."""
+    if item is None:
+        raise NotFound("This item is no longer in the queue.")
+    others = [row for row in on_item if row.id != review.id and row.outcome != "retracted"]
+    if earlier and (earlier.item_id, earlier.reviewer_id) != (review.item_id, review.reviewer_id):
+        raise Conflict("That review id belongs to another item or person.", "review_id_taken")
+    if earlier and earlier.revision >= review.revision:
+        return None
+    if review.outcome != "retracted" and any(o.reviewer_id == review.reviewer_id for o in others):
+        raise Conflict("You have already reviewed this item.", "already_reviewed")
+
+    review = replace(review, completed_at=review.completed_at or tx.now)
+    if review.outcome == "completed":
+        score_rows = _score_rows(tx, queue, review, item.target_id, restoring=restoring)
+    else:
+        review, score_rows = replace(review, answers={}, correction=None, dataset=None), []
+    outcomes = [review.outcome, *(other.outcome for other in others)]
+    dataset_row = _dataset_row(tx, queue, review, item.target_id)
+    return _Change(review, item, earlier is not None, outcomes, score_rows, dataset_row)
+
+
+def _write(tx: Transaction, queue: Queue, changes: list[_Change], *, undoable: bool) -> None:
+    _write_revisions(tx, queue, changes, undoable=undoable)
+    amended = [{"target": c.item.target_id, "review": c.review.id} for c in changes if c.amends]
+    tx.run_for_each(_SUPERSEDE, amended)
+    tx.insert(scores, *(row for change in changes for row in change.score_rows))
+    for change in changes:
+        if change.dataset_row or change.amends:
+            datasets.set_review_row(tx, change.review.id, change.dataset_row)
+    holds.release_each(tx, [(c.review.item_id, c.review.reviewer_id) for c in changes])
+    webhooks.announce(tx, queue, [change.review for change in changes])
+    _settle(tx, queue, changes)
+
+
+def _write_revisions(
+    tx: Transaction, queue: Queue, changes: list[_Change], *, undoable: bool
 ) -> None:
-    shared = {
-        "reviewer_id": review.reviewer_id,
-        "revision": review.revision,
-        "outcome": review.outcome,
-    }
-    tx.upsert(reviews, id=review.id, item_id=review.item_id, target_id=target_id, **shared)
-    seen = review.verdict_seen or score_store.verdict_seen(tx, target_id, review.reviewer_id)
-    revision = {
-        "review_id": review.id,
-        "answers": json.dumps(review.answers),
-        "note": review.note,
-        "correction": review.correction,
-        "dataset": review.dataset,
-        "seconds": review.seconds,
-        "verdict_seen": seen,
-        "completed_at": review.completed_at,
-        "queue_id": queue.id,
-        "undoable": undoable and review.outcome != "retracted",
-    }
-    tx.insert(revisions, revision | shared)
-    if review.outcome == "retracted":
-        tx.run(revisions.update().where(revisions.c.review_id == review.id).values(undoable=False))
+    seen = score_store.verdicts_seen(tx, [change.item.target_id for change in changes])
+    review_rows, revision_rows = [], []
+    for change in changes:
+        review, target_id = change.review, change.item.target_id
+        shared = {
+            "reviewer_id": review.reviewer_id,
+            "revision": review.revision,
+            "outcome": review.outcome,
+        }
+        review_rows.append(
+            {"id": review.id, "item_id": review.item_id, "target_id": target_id, **shared}
+        )
+        revision = {
+            "review_id": review.id,
+            "answers": json.dumps(review.answers),
+            "note": review.note,
+            "correction": review.correction,
+            "dataset": review.dataset,
+            "seconds": review.seconds,
+            "verdict_seen": review.verdict_seen or (target_id, review.reviewer_id) in seen,
+            "completed_at": review.completed_at,
+            "queue_id": queue.id,
+            "undoable": undoable,
+        }
+        revision_rows.append(revision | shared)
+    tx.upsert_all(reviews, review_rows)
+    tx.insert(revisions, *revision_rows)
+    retracted = [{"review": c.review.id} for c in changes if c.review.outcome == "retracted"]
+    tx.run_for_each(_END_UNDO, retracted)
 
 
-def _write_scores(
+def _score_rows(
     tx: Transaction, queue: Queue, review: Review, target_id: str, *, restoring: bool
-) -> None:
+) -> list[dict[str, Any]]:
     origin = {
         "review_id": review.id,
         "revision": review.revision,
@@ -170,7 +277,7 @@ def _write_scores(
         NewScore(config, review.answers[config.version_id], "human", review.reviewer_id)
         for config in _answered_configs(tx, queue, review, all_required=not restoring)
     ]
-    tx.insert(scores, *(score_store.to_row(tx, target_id, s, **origin) for s in new_scores))
+    return [score_store.to_row(tx, target_id, score, **origin) for score in new_scores]
 
 
 def _answered_configs(
@@ -192,10 +299,11 @@ def _answered_configs(
     return answered
 
 
-def _write_dataset_row(tx: Transaction, queue: Queue, review: Review, target_id: str) -> None:
+def _dataset_row(
+    tx: Transaction, queue: Queue, review: Review, target_id: str
+) -> tuple[Dataset, Json] | None:
     if not review.dataset:
-        datasets.set_review_row(tx, review.id, None)
-        return
+        return None
     target = targets.get(tx, target_id)
     if target.content is None:
         raise Conflict("This item's content was deleted, so it cannot go into a dataset.")
@@ -207,17 +315,22 @@ def _write_dataset_row(tx: Transaction, queue: Queue, review: Review, target_id:
     }
     correction = ABSENT if review.correction is None else exact_json.loads(review.correction)
     row = eval_row(target.kind, target.content.read(blind=True), correction, metadata)
-    dataset = datasets.for_eval_rows(tx, review.dataset, queue.connection_id)
-    datasets.set_review_row(tx, review.id, (dataset, row))
+    return datasets.for_eval_rows(tx, review.dataset, queue.connection_id), row
 
 
-def _settle(tx: Transaction, queue: Queue, item_id: str, before: str, outcomes: list[str]) -> None:
+def _settle(tx: Transaction, queue: Queue, changes: list[_Change]) -> None:
     """An item closes when every slot is used, and counts as completed if anyone scored it."""
-    finishers = sum(outcome != "retracted" for outcome in outcomes)
-    state = "open"
-    if finishers >= queue.settings.reviews_per_item:
-        state = "completed" if "completed" in outcomes else "skipped"
-    tx.run(_SET_STATE, item=item_id, state=state, finishers=finishers)
-    if state != before:
-        change = {f"more_{s}": (state == s) - (before == s) for s in ("completed", "skipped")}
-        tx.run(_COUNT, queue=queue.id, **change)
+    states, more = [], {"open": 0, "completed": 0, "skipped": 0}
+    for change in changes:
+        finishers = sum(outcome != "retracted" for outcome in change.outcomes)
+        state = "open"
+        if finishers >= queue.settings.reviews_per_item:
+            state = "completed" if "completed" in change.outcomes else "skipped"
+        states.append({"item": change.item.id, "state": state, "finishers": finishers})
+        more[state] += 1
+        more[change.item.state] -= 1
+    tx.run_for_each(_SET_STATE, states)
+    if any(more.values()):
+        tx.run(
+            _COUNT, queue=queue.id, more_completed=more["completed"], more_skipped=more["skipped"]
+        )

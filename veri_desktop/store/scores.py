@@ -1,5 +1,6 @@
 """Scores, and who has seen whose."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import bindparam, select
@@ -19,10 +20,7 @@ CURRENT = (
     .outerjoin(reviewers, reviewers.c.id == scores.c.author)
     .where(~scores.c.superseded, published(scores))
 )
-_SEEN = select(verdict_views).where(
-    verdict_views.c.target_id == bindparam("target"),
-    verdict_views.c.reviewer_id == bindparam("reviewer"),
-)
+_SEEN = select(verdict_views).where(verdict_views.c.target_id.in_(bindparam("ids", expanding=True)))
 
 
 def to_row(tx: Transaction, target_id: str, score: NewScore, **columns: Any) -> dict[str, Any]:
@@ -77,15 +75,31 @@ def from_rows(tx: Transaction, rows: list[AnyRow]) -> list[Score]:
 def add(tx: Transaction, target_id: str, score: NewScore) -> str:
     """Stores a score that is not part of a review. Each author gives one per version and target."""
     row = to_row(tx, target_id, score)
-    if not tx.insert_new(scores, row):
+    in_a_review = score.source == "human" and any(
+        (other.config.version_id, other.source, other.author)
+        == (score.config.version_id, "human", score.author)
+        for other in on_target(tx, target_id)
+    )
+    if in_a_review or not tx.insert_new(scores, row):
         message = f"This target already has a “{score.config.pin}” score from that author."
         raise Conflict(message, "score_exists")
     return str(row["id"])
 
 
+def get(tx: Transaction, score_id: str) -> Score:
+    return from_rows(tx, list(tx.all(CURRENT.where(scores.c.id == score_id))))[0]
+
+
 def on_target(tx: Transaction, target_id: str) -> list[Score]:
-    query = CURRENT.where(scores.c.target_id == target_id).order_by(scores.c.id)
-    return from_rows(tx, list(tx.all(query)))
+    return on_targets(tx, [target_id]).get(target_id, [])
+
+
+def on_targets(tx: Transaction, target_ids: Sequence[str]) -> dict[str, list[Score]]:
+    query = CURRENT.where(scores.c.target_id.in_(target_ids)).order_by(scores.c.id)
+    found: dict[str, list[Score]] = {}
+    for score in from_rows(tx, list(tx.all(query))):
+        found.setdefault(score.target_id, []).append(score)
+    return found
 
 
 def mark_verdict_seen(tx: Transaction, target_id: str, reviewer_id: str) -> None:
@@ -94,4 +108,9 @@ def mark_verdict_seen(tx: Transaction, target_id: str, reviewer_id: str) -> None
 
 
 def verdict_seen(tx: Transaction, target_id: str, reviewer_id: str) -> bool:
-    return tx.first(_SEEN, target=target_id, reviewer=reviewer_id) is not None
+    return (target_id, reviewer_id) in verdicts_seen(tx, [target_id])
+
+
+def verdicts_seen(tx: Transaction, target_ids: Sequence[str]) -> set[tuple[str, str]]:
+    """Pairs of a target's id and a reviewer's."""
+    return {(row.target_id, row.reviewer_id) for row in tx.all(_SEEN, ids=target_ids)}

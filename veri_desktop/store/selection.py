@@ -16,11 +16,7 @@ from veri_desktop.store.tables import LOCAL, contents, scores, targets
 from veri_desktop.store.targets import published
 
 _CHUNK = 1000
-_CANDIDATES = (
-    select(targets.c["id", "kind", "application", "external_id", "digest", "connection_id"])
-    .where(published(targets))
-    .order_by(targets.c.id)
-)
+_CANDIDATES = select(targets).where(published(targets)).order_by(targets.c.id)
 
 
 def applications_called(name: str) -> list[str]:

@@ -217,6 +217,7 @@ holds = Table(
     link("reviewer_id", "reviewers", primary_key=True),
     required("queue_id", UserText),
     required("expires_at", Moment),
+    Column("checkout_id", UserText),  # The batch in which a laptop took it away.
     Index(None, "queue_id", "reviewer_id"),
 )
 
@@ -270,6 +271,7 @@ revisions = Table(
     required("undoable", Boolean),
     UniqueConstraint("review_id", "revision"),
     Index(None, "queue_id", "reviewer_id", "undoable", "sequence"),
+    Index(None, "queue_id", "sequence"),
 )
 
 scores = Table(
@@ -339,6 +341,7 @@ dataset_rows = Table(
     Column("hidden_by", Integer),
     Column("reason", UserText),
     Column("review_id", UserText),
+    Column("client_id", UserText, unique=True),  # Lets a row outside any review be sent twice.
     required("created_at", Moment),
     Index(None, "review_id"),
 )

@@ -37,6 +37,15 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("key", name=op.f("pk_settings")),
     )
     op.create_table(
+        "webhooks",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("secret", sa.Text(), nullable=False),
+        sa.Column("events", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_webhooks")),
+    )
+    op.create_table(
         "datasets",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("connection_id", sa.Text(), nullable=False),
@@ -53,6 +62,36 @@ def upgrade() -> None:
             "name_key", "connection_id", name=op.f("uq_datasets_name_key_connection_id")
         ),
     )
+    op.create_table(
+        "deliveries",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("webhook_id", sa.Text(), nullable=False),
+        sa.Column("event", sa.Text(), nullable=False),
+        sa.Column("review_id", sa.Text(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=True),
+        sa.Column("due_at", sa.BigInteger(), nullable=True),
+        sa.Column("failures", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["webhook_id"],
+            ["webhooks.id"],
+            name=op.f("fk_deliveries_webhook_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_deliveries")),
+    )
+    with op.batch_alter_table("deliveries", schema=None) as batch_op:
+        batch_op.create_index(
+            "ix_deliveries_due",
+            ["webhook_id", "due_at"],
+            unique=False,
+            sqlite_where=sa.text("due_at IS NOT NULL"),
+            postgresql_where=sa.text("due_at IS NOT NULL"),
+        )
+        batch_op.create_index(
+            batch_op.f("ix_deliveries_webhook_id_id"), ["webhook_id", "id"], unique=False
+        )
+
     op.create_table(
         "queues",
         sa.Column("id", sa.Text(), nullable=False),
@@ -128,6 +167,20 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_targets_batch_id"), ["batch_id"], unique=False)
 
     op.create_table(
+        "users",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("name_key", sa.Text(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("key_hash", sa.Text(), nullable=True),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("revoked_at", sa.BigInteger(), nullable=True),
+        sa.ForeignKeyConstraint(["id"], ["reviewers.id"], name=op.f("fk_users_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_users")),
+        sa.UniqueConstraint("key_hash", name=op.f("uq_users_key_hash")),
+        sa.UniqueConstraint("name_key", name=op.f("uq_users_name_key")),
+    )
+    op.create_table(
         "additions",
         sa.Column("queue_id", sa.Text(), nullable=False),
         sa.Column("first_position", sa.Integer(), nullable=False),
@@ -139,6 +192,16 @@ def upgrade() -> None:
             ["queue_id"], ["queues.id"], name=op.f("fk_additions_queue_id"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("queue_id", "first_position", name=op.f("pk_additions")),
+    )
+    op.create_table(
+        "assignments",
+        sa.Column("queue_id", sa.Text(), nullable=False),
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["queue_id"], ["queues.id"], name=op.f("fk_assignments_queue_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("fk_assignments_user_id")),
+        sa.PrimaryKeyConstraint("queue_id", "user_id", name=op.f("pk_assignments")),
     )
     op.create_table(
         "bookmarks",
@@ -202,14 +265,36 @@ def upgrade() -> None:
         sa.Column("hidden_by", sa.Integer(), nullable=True),
         sa.Column("reason", sa.Text(), nullable=True),
         sa.Column("review_id", sa.Text(), nullable=True),
+        sa.Column("client_id", sa.Text(), nullable=True),
         sa.Column("created_at", sa.BigInteger(), nullable=False),
         sa.ForeignKeyConstraint(
             ["dataset_id"], ["datasets.id"], name=op.f("fk_dataset_rows_dataset_id")
         ),
         sa.PrimaryKeyConstraint("dataset_id", "row_id", name=op.f("pk_dataset_rows")),
+        sa.UniqueConstraint("client_id", name=op.f("uq_dataset_rows_client_id")),
     )
     with op.batch_alter_table("dataset_rows", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_dataset_rows_review_id"), ["review_id"], unique=False)
+
+    op.create_table(
+        "delivery_attempts",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("delivery_id", sa.Text(), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("status_code", sa.Integer(), nullable=True),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["delivery_id"],
+            ["deliveries.id"],
+            name=op.f("fk_delivery_attempts_delivery_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_delivery_attempts")),
+    )
+    with op.batch_alter_table("delivery_attempts", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_delivery_attempts_delivery_id"), ["delivery_id"], unique=False
+        )
 
     op.create_table(
         "items",
@@ -278,6 +363,7 @@ def upgrade() -> None:
         sa.Column("reviewer_id", sa.Text(), nullable=False),
         sa.Column("queue_id", sa.Text(), nullable=False),
         sa.Column("expires_at", sa.BigInteger(), nullable=False),
+        sa.Column("checkout_id", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(
             ["item_id"], ["items.id"], name=op.f("fk_holds_item_id"), ondelete="CASCADE"
         ),
@@ -393,4 +479,7 @@ def upgrade() -> None:
             batch_op.f("ix_revisions_queue_id_reviewer_id_undoable_sequence"),
             ["queue_id", "reviewer_id", "undoable", "sequence"],
             unique=False,
+        )
+        batch_op.create_index(
+            batch_op.f("ix_revisions_queue_id_sequence"), ["queue_id", "sequence"], unique=False
         )
