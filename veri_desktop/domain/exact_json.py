@@ -46,6 +46,9 @@ class RepeatedKeys(dict[str, Json]):
     def items(self) -> list[tuple[str, Json]]:  # type: ignore[override]
         return self.pairs
 
+    def __reduce__(self) -> tuple[type, tuple[Json]]:
+        return RepeatedKeys, (self.pairs,)
+
     def __setitem__(self, key: str, value: Json) -> None:
         if key in self:
             self.pairs = [(name, value if name == key else old) for name, old in self.pairs]

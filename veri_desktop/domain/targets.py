@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum
-from typing import Final, Literal, TypedDict
+from typing import Final, Literal, NamedTuple, TypedDict
 
 from veri_desktop.domain import exact_json
 from veri_desktop.domain.exact_json import Json
@@ -31,6 +31,8 @@ class Place(TypedDict, total=False):
     path: Path
     start: int
     stop: int
+    fields: list[str]  # Only these fields of the object.
+    system: Path  # A system prompt that the record keeps beside its messages.
     value: Json
 
 
@@ -41,7 +43,9 @@ class Layout(TypedDict, total=False):
     output: Place
     expected: Place
     after: Place  # Turns of a conversation that follow the output under review.
+    documents: Place  # What was retrieved for the model to answer from.
     withheld: list[Path]  # Fields that hold someone's verdict.
+    spans: list[list[Json]]  # A trace's outline, which `spans.outline` reads.
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +56,7 @@ class Parts:
     output: Json
     expected: Json
     after: Json
+    documents: Json = ABSENT
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +87,7 @@ class Content:
             part_at(record, self.layout.get("output")),
             part_at(record, self.layout.get("expected")),
             part_at(record, self.layout.get("after")),
+            part_at(record, self.layout.get("documents")),
         )
 
 
@@ -102,11 +108,52 @@ def part_at(record: Json, place: Place | None) -> Json:
     if "value" in place:
         return place["value"]
     value = value_at(record, place["path"])
-    return value[place.get("start") : place.get("stop")] if isinstance(value, list) else value
+    if isinstance(value, dict) and "fields" in place:
+        return {field: value[field] for field in place["fields"]}
+    if not isinstance(value, list):
+        return value
+    value = value[place.get("start") : place.get("stop")]
+    if "system" in place:
+        value.insert(0, {"role": "system", "content": value_at(record, place["system"])})
+    return value
+
+
+def withhold_in(layout: Layout, verdicts: list[Path]) -> bool:
+    """Marks fields as holding verdicts, and says whether that changed anything."""
+    known = layout.get("withheld", [])
+    seen = set(map(tuple, known))
+    if new := [path for path in verdicts if tuple(path) not in seen]:
+        layout["withheld"] = known + new
+    return bool(new)
 
 
 def digest_of(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:24]
+
+
+def content_digest(value: Json) -> str:
+    """The same for any spacing, escaping or order of keys, and different if a digit differs."""
+    import orjson
+
+    def exactly(odd: Json) -> orjson.Fragment:
+        return orjson.Fragment(exact_json.dumps(odd))
+
+    try:
+        text = orjson.dumps(value, exactly, orjson.OPT_SORT_KEYS | orjson.OPT_PASSTHROUGH_SUBCLASS)
+    except TypeError:  # It holds a lone surrogate or an integer past 64 bits.
+        text = exact_json.dumps(value).encode()
+    return hashlib.sha256(text).hexdigest()[:24]
+
+
+class Facts(NamedTuple):
+    """What traces are listed and filtered by."""
+
+    name: str | None = None
+    status: str | None = None  # ok or error
+    latency_ms: float | None = None
+    cost: float | None = None
+    tokens: int | None = None
+    metadata: str = ""  # See `fields.metadata_text`.
 
 
 @dataclass(slots=True)
@@ -122,6 +169,7 @@ class NewTarget:
     occurred_at: datetime | None = None
     thread_id: str | None = None
     parent_id: str | None = None  # The trace that a span belongs to.
+    facts: Facts = Facts()  # noqa: RUF009 (a tuple)
 
 
 @dataclass(frozen=True, slots=True)

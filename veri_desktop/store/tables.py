@@ -142,6 +142,14 @@ targets = Table(
     Column("occurred_at", Moment),
     required("created_at", Moment),
     Column("batch_id", Text),
+    Column("name", UserText),
+    Column("status", Text),
+    Column("latency_ms", Double),
+    Column("cost", Double),
+    Column("tokens", BigInteger),
+    Column("updated_at", Moment),  # When more spans last arrived.
+    Column("metadata", UserText),
+    partial_index("ix_targets_updated_at", "updated_at", where="updated_at IS NOT NULL"),
     UniqueConstraint("external_id", "digest", "kind", "application", "connection_id"),
     Index(None, "batch_id"),
 )

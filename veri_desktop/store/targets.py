@@ -1,6 +1,6 @@
 """Targets and their content."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Table, bindparam, exists, select
@@ -8,7 +8,8 @@ from sqlalchemy import ColumnElement, Table, bindparam, exists, select
 from veri_desktop.domain import exact_json
 from veri_desktop.domain.base import new_id
 from veri_desktop.domain.errors import NotFound
-from veri_desktop.domain.targets import Content, NewTarget, Target
+from veri_desktop.domain.targets import Content, NewTarget, Path, Target, withhold_in
+from veri_desktop.domain.wording import printable
 from veri_desktop.store.database import AnyRow, Transaction
 from veri_desktop.store.tables import LOCAL, batches, contents, targets
 
@@ -34,6 +35,14 @@ _NAMESAKES = select(
 class Added(NamedTuple):
     ids: list[str]  # One for each target given, in order.
     new: int
+
+
+class Namesake(NamedTuple):
+    external_id: str
+    digest: str
+    kind: str
+    application: str
+    id: str
 
 
 def published(table: Table) -> ColumnElement[bool]:
@@ -72,7 +81,12 @@ def add(
         tx.run(hidden.values(batch_id=None))
     ids, target_rows, content_rows = [], [], []
     for target in new_targets:
-        key = (target.external_id, target.digest, target.kind, target.application)
+        key = (
+            printable(target.external_id),
+            target.digest,
+            target.kind,
+            printable(target.application),
+        )
         if key not in known:
             known[key] = target_id = new_id()
             target_rows.append(
@@ -89,6 +103,7 @@ def add(
                     "occurred_at": target.occurred_at,
                     "created_at": tx.now,
                     "batch_id": batch_id,
+                    **target.facts._asdict(),
                 }
             )
             layout = exact_json.dumps(target.content.layout)
@@ -99,6 +114,24 @@ def add(
     tx.insert(targets, *target_rows)
     tx.insert(contents, *content_rows)
     return Added(ids, len(target_rows))
+
+
+def withhold(tx: Transaction, verdicts: Mapping[str, list[Path]]) -> None:
+    """Marks more fields of these targets' records as holding verdicts."""
+    stored = select(contents.c.target_id, contents.c.layout)
+    for target_id, text in tx.all(stored.where(contents.c.target_id.in_(verdicts))):
+        layout = exact_json.DECODER.decode(text)
+        if withhold_in(layout, verdicts[target_id]):
+            change = contents.update().values(layout=exact_json.dumps(layout))
+            tx.run(change.where(contents.c.target_id == target_id))
+
+
+def called(tx: Transaction, external_ids: Sequence[str]) -> dict[str, list[Namesake]]:
+    """The local targets that have each id, hidden ones too. For whoever holds the bulk lock."""
+    found: dict[str, list[Namesake]] = {}
+    for row in tx.all(_NAMESAKES, ids=external_ids, connection=LOCAL):
+        found.setdefault(row.external_id, []).append(Namesake(*row))
+    return found
 
 
 def delete_content(tx: Transaction, target_id: str) -> None:

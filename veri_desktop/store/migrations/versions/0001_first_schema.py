@@ -150,6 +150,13 @@ def upgrade() -> None:
         sa.Column("occurred_at", sa.BigInteger(), nullable=True),
         sa.Column("created_at", sa.BigInteger(), nullable=False),
         sa.Column("batch_id", sa.Text(), nullable=True),
+        sa.Column("name", sa.Text(), nullable=True),
+        sa.Column("status", sa.Text(), nullable=True),
+        sa.Column("latency_ms", sa.Double(), nullable=True),
+        sa.Column("cost", sa.Double(), nullable=True),
+        sa.Column("tokens", sa.BigInteger(), nullable=True),
+        sa.Column("updated_at", sa.BigInteger(), nullable=True),
+        sa.Column("metadata", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(
             ["connection_id"], ["connections.id"], name=op.f("fk_targets_connection_id")
         ),
@@ -165,6 +172,13 @@ def upgrade() -> None:
     )
     with op.batch_alter_table("targets", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_targets_batch_id"), ["batch_id"], unique=False)
+        batch_op.create_index(
+            "ix_targets_updated_at",
+            ["updated_at"],
+            unique=False,
+            sqlite_where=sa.text("updated_at IS NOT NULL"),
+            postgresql_where=sa.text("updated_at IS NOT NULL"),
+        )
 
     op.create_table(
         "users",

@@ -1,0 +1,371 @@
+"""Previews a file, and imports all of it or none."""
+
+import time
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from veri_desktop.domain import fields, messages, spans, traces
+from veri_desktop.domain.errors import Invalid
+from veri_desktop.domain.progress import Progress, Report, silently
+from veri_desktop.domain.records import Choices
+from veri_desktop.domain.reviews import Source as ScoreSource
+from veri_desktop.domain.targets import NewTarget, TargetKind, value_at
+from veri_desktop.domain.wording import counted, printable, shortened
+from veri_desktop.formats import reading, sources
+from veri_desktop.formats.labels import Labels, Mapping, Verdict, holds_only_labels
+from veri_desktop.formats.reading import Found
+from veri_desktop.formats.sources import BadLine, Record, Records
+from veri_desktop.store import bulk, items, queues, score_configs, targets
+from veri_desktop.store.database import Database, Transaction
+
+_PREVIEW_TARGETS = 20
+_PREVIEW_SECONDS = 0.5
+_BAD_LINES_NAMED = 10
+_LABELS_ONLY = "labels"  # The digest of a target that has an id and no content yet.
+
+
+@dataclass(frozen=True, slots=True)
+class ImportOptions:
+    """A field left as None is found by convention, and one given as "" is not looked for."""
+
+    id_field: str | None = None
+    input_field: str | None = None
+    output_field: str | None = None
+    expected_field: str | None = None
+    thread_field: str | None = None
+    skip_bad_lines: bool = False
+    application: str | None = None  # For experiment items, the experiment.
+    human_scores: tuple[tuple[str, str], ...] = ()  # Each a score config and a field.
+    judge_scores: tuple[tuple[str, str], ...] = ()
+    target_type: TargetKind = "trace"  # A queue's own target type wins.
+    sheet: str | None = None
+    encoding: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Preview:
+    format: str
+    fields: list[str]
+    id_field: str | None
+    input_field: str | None
+    output_field: str | None
+    expected_field: str | None
+    targets: list[NewTarget]
+    problems: list[str]
+    thread_field: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ImportResult:
+    records: int
+    new_targets: int
+    added_items: int
+    bad_lines: int
+    summary: str
+    scores: int = 0
+
+
+class _Entry(NamedTuple):
+    found: Found
+    verdicts: list[Verdict]
+
+
+class _Problems:
+    def __init__(self, file_name: str, *, tolerated: bool) -> None:
+        self.count = 0
+        self.named: list[str] = []
+        self._file_name = file_name
+        self._tolerated = tolerated
+
+    def add(self, bad: BadLine) -> None:
+        self.count += 1
+        if len(self.named) < _BAD_LINES_NAMED:
+            self.named.append(f"Line {bad.line}: {printable(bad.cause)}")
+        elif not self._tolerated:
+            raise self.refusal(f"more than {_BAD_LINES_NAMED} lines")
+
+    @property
+    def fatal(self) -> bool:
+        return bool(self.count) and not self._tolerated
+
+    def refusal(self, how_many: str | None = None) -> Invalid:
+        how_many = how_many or counted(self.count, "line")
+        opening = f"Nothing was imported: {how_many} of {self._file_name} could not be read."
+        return Invalid("\n".join([opening, *self.named]), "bad_lines")
+
+
+def preview(path: Path, options: ImportOptions) -> Preview:
+    """Reads only the start of the file. Raises `Invalid` if there is nothing to show."""
+    problems = _Problems(path.name, tolerated=True)
+    names: dict[str, None] = {}
+    reader = reading.Reader(_choices(options), problems.add, lambda: None)
+    with (
+        sources.opened(path, options.encoding) as source,
+        closing(reading.records_in(source, options.sheet)) as found,
+    ):
+        start = _start_of(_noting_fields(found, names))
+        with closing(_shaped(reader.targets(start), options, problems.add)) as shaped:
+            shown = list(islice(shaped, _PREVIEW_TARGETS))
+    if not shown and not problems.count:
+        raise _empty(path)
+    # An assembled record's fields are ours, so choosing them would find nothing.
+    paths = {m: fields.dotted(p) for one in reversed(shown) for m, p in one.paths.items()}
+    used = {meaning: field for meaning, field in paths.items() if field in names}
+    return Preview(
+        source.format + (_family(shown[0]) if shown else ""),
+        list(names),
+        used.get("id"),
+        used.get("input"),
+        used.get("output"),
+        used.get("expected"),
+        targets=[one.target for one in shown],
+        problems=problems.named + [_no_field(field, names) for field in sorted(reader.unseen)],
+        thread_field=used.get("thread"),
+    )
+
+
+def _start_of(found: Records) -> Records:
+    deadline = None
+    for record in found:
+        yield record
+        deadline = deadline or time.monotonic() + _PREVIEW_SECONDS
+        if time.monotonic() > deadline:
+            return
+
+
+def _noting_fields(found: Records, names: dict[str, None]) -> Records:
+    for record in islice(found, _PREVIEW_TARGETS):
+        if isinstance(record, Record):
+            names.update(dict.fromkeys(islice(fields.field_names(record.value), 300)))
+        yield record
+    yield from found
+
+
+def _family(found: Found) -> str:
+    layout = found.target.content.layout
+    if "spans" in layout:
+        return " of traces with spans"
+    if "input" not in layout and "output" not in layout:
+        return " with no input or output that could be recognised"
+    is_chat = messages.chat_in(found.target.content.read().input)
+    return " of conversations" if is_chat else " of inputs and outputs"
+
+
+def _choices(options: ImportOptions) -> Choices:
+    return Choices(
+        options.id_field,
+        options.input_field,
+        options.output_field,
+        options.expected_field,
+        options.thread_field,
+    )
+
+
+def _shaped(
+    found: Iterator[Found], options: ImportOptions, on_bad_line: Callable[[BadLine], None]
+) -> Generator[Found]:
+    """Gives each target the kind and the application that were asked for."""
+    if options.target_type == "thread":
+        found = reading.as_threads(found, on_bad_line)
+    elif options.target_type == "span":
+        found = reading.as_spans(found)
+    for one in found:
+        target = one.target
+        if options.target_type == "experiment_item":
+            target.kind = "experiment_item"
+            if path := one.paths.get("experiment"):
+                target.application = fields.as_label(value_at(one.record, path)) or ""
+        if options.application:
+            target.application = options.application
+        yield one
+
+
+def _empty(path: Path) -> Invalid:
+    return Invalid(f"{path.name} holds no records.", "empty_file")
+
+
+def _no_field(field: str, names: dict[str, None]) -> str:
+    return f"No record has a field called “{field}”. There are: {shortened(', '.join(names), 300)}"
+
+
+def import_file(
+    database: Database,
+    path: Path,
+    queue_id: str | None,
+    options: ImportOptions,
+    report: Report = silently,
+) -> ImportResult:
+    """Raises `Invalid` with the code `bad_lines` where skipping those lines would help."""
+    with database.read() as tx:
+        queue = queues.get(tx, queue_id) if queue_id else None
+        mappings = _mappings(tx, options)
+    if queue:
+        options = replace(options, target_type=queue.settings.target_type)
+    with (
+        closing(Labels(mappings)) as labels,
+        sources.opened(path, options.encoding) as source,
+        closing(reading.records_in(source, options.sheet)) as found,
+        bulk.batch(database, queue_id, report) as batch,
+    ):
+        run = _Import(source, options, labels, batch, report)
+        run.write_targets(found)
+        if not run.records:
+            raise run.problems.refusal() if run.problems.count else _empty(path)
+        run.write_scores()
+        report(Progress(1, "Finishing"))
+        with database.write() as tx:
+            added = batch.publish(tx, {"by": "file", "file": path.name})
+    sentences = [f"Read {counted(run.records, 'record')} from {path.name}"]
+    if known := run.records - run.new_records:
+        sentences[0] += f", of which {known:,} {'was' if known == 1 else 'were'} already here"
+    if queue:
+        sentences.append(f"Added {counted(added, 'item')} to “{queue.name}”")
+    if batch.new_scores:
+        sentences.append(f"Stored {counted(batch.new_scores, 'score')}")
+    if batch.changed_scores:
+        sentences.append(f"Replaced {counted(len(batch.changed_scores), 'earlier score')}")
+    if run.problems.count:
+        sentences.append(f"Skipped {counted(run.problems.count, 'bad line')}")
+    summary = "\n".join([". ".join(sentences) + ".", *run.problems.named])
+    return ImportResult(
+        run.records, run.new_records, added, run.problems.count, summary, batch.new_scores
+    )
+
+
+def _mappings(tx: Transaction, options: ImportOptions) -> list[Mapping]:
+    by_source: dict[ScoreSource, tuple[tuple[str, str], ...]] = {
+        "human": options.human_scores,
+        "judge": options.judge_scores,
+    }
+    return [
+        Mapping(score_configs.find(tx, config), field, source)
+        for source, pairs in by_source.items()
+        for config, field in pairs
+    ]
+
+
+class _Import:
+    def __init__(
+        self,
+        source: sources.Source,
+        options: ImportOptions,
+        labels: Labels,
+        batch: bulk.Batch,
+        report: Report,
+    ) -> None:
+        self.records = 0
+        self.new_records = 0
+        self.problems = _Problems(source.name, tolerated=options.skip_bad_lines)
+        self._source = source
+        self._options = options
+        self._labels = labels
+        self._batch = batch
+        self._report = report
+        self._next_report = 0.0
+
+    def _tick(self) -> None:
+        if (now := time.monotonic()) >= self._next_report:
+            self._next_report = now + 0.05
+            message = f"Imported {counted(self.records, 'record')}"
+            self._report(Progress(self._source.fraction, message))
+
+    def write_targets(self, found: Records) -> None:
+        names: dict[str, None] = {}
+        reader = reading.Reader(_choices(self._options), self.problems.add, self._tick)
+        shaped = _shaped(
+            reader.targets(_noting_fields(found, names)), self._options, self.problems.add
+        )
+        pacer = self._batch.pacer
+        for chunk in pacer.chunks(
+            self._entries(shaped), lambda e: len(e.found.target.content.source)
+        ):
+            self._tick()
+            with pacer.step() as tx:
+                self._write(tx, chunk)
+        if self.problems.fatal:
+            raise self.problems.refusal()
+        if self.records and (unseen := reader.unseen | self._labels.unseen):
+            raise Invalid(_no_field(min(unseen), names), "no_such_field")
+
+    def _entries(self, shaped: Iterator[Found]) -> Iterator[_Entry]:
+        for found in shaped:
+            try:
+                verdicts = self._labels.verdicts(found)
+            except Invalid as error:
+                self.problems.add(BadLine(found.line, str(error)))
+                continue
+            if holds_only_labels(found):
+                found.target.digest = _LABELS_ONLY
+            # After a bad line, the rest is read only to name the other bad lines.
+            if not self.problems.fatal:
+                yield _Entry(found, verdicts)
+
+    def _write(self, tx: Transaction, chunk: list[_Entry]) -> None:
+        batch, before = self._batch, self._batch.new_targets
+        joined = self._joined(tx, [entry.found for entry in chunk])
+        own = [entry.found.target for place, entry in enumerate(chunk) if place not in joined]
+        own_ids = batch.add_targets(tx, own)
+        self.new_records += batch.new_targets - before
+        if batch.new_targets - before < len(own):
+            layouts = zip(own_ids, (target.content.layout for target in own), strict=True)
+            targets.withhold(tx, {i: v for i, layout in layouts if (v := layout.get("withheld"))})
+        next_id = iter(own_ids).__next__
+        ids = [joined[place] if place in joined else next_id() for place in range(len(chunk))]
+        kept = [(i, entry) for i, entry in zip(ids, chunk, strict=True) if i]
+        batch.enqueue(tx, [target_id for target_id, _ in kept])
+        self._labels.keep(
+            [
+                (self._scored(tx, target_id, entry.found, verdict.span_id), verdict)
+                for target_id, entry in kept
+                for verdict in entry.verdicts
+            ]
+        )
+        self.records += len(kept)
+
+    def _joined(self, tx: Transaction, chunk: list[Found]) -> dict[int, str | None]:
+        """The targets that rows of labels belong to, by place. None if that is unclear."""
+        rows = {n: one for n, one in enumerate(chunk) if one.target.digest == _LABELS_ONLY}
+        if not rows:
+            return {}
+        namesakes = targets.called(tx, [one.target.external_id for one in rows.values()])
+        joined: dict[int, str | None] = {}
+        for place, one in rows.items():
+            row = one.target
+            matches = [
+                other
+                for other in namesakes.get(printable(row.external_id), ())
+                if other.kind == row.kind and row.application in ("", other.application)
+            ]
+            ids = [m.id for m in matches if m.digest != _LABELS_ONLY] or [m.id for m in matches]
+            if len(ids) > 1 and self._batch.queue_id:
+                ids = list(items.of_targets(tx, self._batch.queue_id, ids)) or ids
+            if len(ids) > 1:
+                cause = (
+                    f"{len(ids)} different targets have the id “{shortened(row.external_id, 60)}”."
+                )
+                self.problems.add(BadLine(one.line, f"{cause} Name their queue or application."))
+            if ids:
+                joined[place] = ids[0] if len(ids) == 1 else None
+        return joined
+
+    def _scored(self, tx: Transaction, target_id: str, found: Found, span_id: str | None) -> str:
+        """A score that names a span is stored against that span."""
+        trace = found.target
+        for span in spans.outline(trace.content) if span_id else ():
+            if span.id == span_id:
+                own = traces.span_target(found.record, span, trace.application, target_id)
+                return self._batch.add_targets(tx, [own])[0]
+        return target_id
+
+    def write_scores(self) -> None:
+        pacer = self._batch.pacer
+        with pacer.step() as tx:
+            self._labels.prepare(tx)
+        for chunk in pacer.chunks(self._labels.scores()):
+            self._report(Progress(1, f"Stored {counted(self._batch.new_scores, 'score')}"))
+            with pacer.step() as tx:
+                self._batch.add_scores(tx, chunk)
