@@ -133,6 +133,11 @@ class Database:
                 connection.exec_driver_sql(sqlite_begin)
             yield Transaction(connection, self.clock())
 
+    def change_mark(self) -> int:
+        """Differs from the last mark once another connection has written to a SQLite file."""
+        with self.read() as tx:
+            return int(tx.connection.exec_driver_sql("PRAGMA data_version").scalar_one())
+
     def close(self) -> None:
         self.engine.dispose()
 

@@ -127,6 +127,12 @@ def _from_row(tx: Transaction, row: AnyRow) -> Queue:
     return Queue(row.id, row.connection_id, settings, pinned, row.created_at, row.archived_at)
 
 
+def pinning(tx: Transaction, config_id: str) -> list[Queue]:
+    """The queues in use that ask this question, at any version."""
+    in_use = (_from_row(tx, row) for row in tx.all(_QUEUES.where(queues.c.archived_at.is_(None))))
+    return [queue for queue in in_use if any(pin.id == config_id for pin in queue.pins)]
+
+
 def ever_pinned(tx: Transaction, queue_id: str) -> dict[str, ScoreConfig]:
     query = select(pins.c.version_id).where(pins.c.queue_id == queue_id)
     return score_configs.by_version_id(tx, tx.run(query).scalars())

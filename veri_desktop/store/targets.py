@@ -134,6 +134,10 @@ def called(tx: Transaction, external_ids: Sequence[str]) -> dict[str, list[Names
     return found
 
 
+def has_content(tx: Transaction, target_id: str) -> bool:
+    return bool(tx.first(select(contents.c.target_id).where(contents.c.target_id == target_id)))
+
+
 def delete_content(tx: Transaction, target_id: str) -> None:
     """Erases what the target said. Its items, drafts and scores stay."""
     tx.run(contents.delete().where(contents.c.target_id == target_id))
