@@ -15,6 +15,8 @@ COMMANDS = {
     "export": "files",
     "queues": "queues",
     "score-configs": "score_configs",
+    "serve": "serve",
+    "users": "users",
 }
 
 

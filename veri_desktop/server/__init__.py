@@ -1,0 +1,1 @@
+"""The team server: the store behind HTTP. It needs the `server` extra."""
