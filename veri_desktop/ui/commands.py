@@ -1,0 +1,134 @@
+"""Every command, declared once. Menus, keys, the palette and the key list all read this table."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from veri_desktop.domain.errors import Invalid
+
+Actions = Mapping[str, Callable[[], object]]
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    id: str  # The part before the dot is the screen it works on, or `app` for all of them.
+    title: str
+    keys: tuple[str, ...] = ()
+    menu: str = ""  # Commands in no menu are single steps, which the palette leaves out too.
+    while_typing: bool = False  # Its keys with Ctrl or Alt also work inside a text box.
+    repeats: bool = False  # Goes on while its key is held.
+
+    @property
+    def screen(self) -> str:
+        return self.id.partition(".")[0]
+
+
+COMMANDS = (
+    Command("app.open", "Open a file…", ("Ctrl+O",), "File", while_typing=True),
+    Command("app.sample", "Try the sample queue", (), "File"),
+    Command("app.new_queue", "New queue…", ("Ctrl+N",), "File"),
+    Command("app.new_config", "New score config…", (), "File"),
+    Command("app.export", "Export this queue…", ("Ctrl+E",), "File", while_typing=True),
+    Command("app.cancel_job", "Cancel the import or export", (), "File"),
+    Command("app.rename_me", "Change my name…", (), "File"),
+    Command("app.quit", "Quit", ("Ctrl+Q",), "File", while_typing=True),
+    Command("app.queues", "Queues", ("Ctrl+1",), "Go", while_typing=True),
+    Command("app.configs", "Score configs", ("Ctrl+2",), "Go", while_typing=True),
+    Command("queues.process", "Process now", ("Enter",), "Queue"),
+    Command("queues.add_file", "Add items from a file…", (), "Queue"),
+    Command("queues.edit", "Edit the queue…", ("E",), "Queue"),
+    Command("queues.archive", "Archive or restore the queue", ("A",), "Queue"),
+    Command("queues.delete", "Delete the queue…", ("Del",), "Queue"),
+    Command("queues.show_archived", "Show archived queues", (), "Queue"),
+    Command("configs.edit", "Edit the score config…", ("Enter", "E"), "Score config"),
+    Command("configs.archive", "Archive or restore the score config", ("A",), "Score config"),
+    Command("configs.show_archived", "Show archived score configs", (), "Score config"),
+    *(Command(f"review.digit_{n}", f"Answer {n}", (str(n),)) for n in (*range(1, 10), 0)),
+    Command("review.true", "Answer True", ("T",)),
+    Command("review.false", "Answer False", ("F",)),
+    Command("review.decimal", "Type a decimal", (".",)),
+    Command("review.clear", "Clear the answer", ("Backspace", "Del")),
+    Command("review.up", "Previous question", ("Up",)),
+    Command("review.down", "Next question", ("Down",)),
+    Command(
+        "review.complete", "Mark completed", ("Enter", "Ctrl+Enter"), "Review", while_typing=True
+    ),
+    Command("review.skip", "Skip", ("S",), "Review"),
+    Command("review.later", "Leave for later", ("L",), "Review"),
+    Command("review.undo", "Undo the last complete or skip", ("U",), "Review"),
+    Command("review.previous", "Previous item", ("Left",), "Review"),
+    Command("review.next", "Next item", ("Right",), "Review"),
+    Command("review.items", "List the items", ("I",), "Review"),
+    Command("review.note", "Write a note", ("N",), "Review"),
+    Command("review.correct", "Correct the output", ("C",), "Review"),
+    Command(
+        "review.correction_format", "Switch the correction between text and JSON", (), "Review"
+    ),
+    Command("review.discard_correction", "Discard the correction", (), "Review"),
+    Command("review.dataset", "Add to a dataset…", ("D",), "Review"),
+    Command("review.comment", "Write a comment", ("M",), "Review"),
+    Command("review.post_comment", "Post the comment", ("Alt+Enter",), "Review", while_typing=True),
+    Command("review.verdicts", "Show other people's and judges' scores", ("J",), "Review"),
+    Command("review.rapid", "Rapid mode: the last answer completes the item", (), "Review"),
+    Command("review.edit_queue", "Edit this queue…", (), "Review"),
+    Command("review.next_view", "Next view", ("V",), "View"),
+    Command("review.exact", "Exact text", ("R",), "View"),
+    Command("review.unfold", "Unfold or fold everything", ("E",), "View"),
+    Command("review.find", "Find in this item", ("/", "Ctrl+F"), "View", while_typing=True),
+    Command("review.scroll", "Scroll down", ("Space", "PgDown"), repeats=True),
+    Command("review.scroll_up", "Scroll up", ("Shift+Space", "PgUp"), repeats=True),
+    Command("review.enter_view", "Move through the JSON tree with the arrows", ("G",), "View"),
+    Command("review.copy_value", "Copy the selected value", ("Ctrl+C",), "View"),
+    Command("review.copy_path", "Copy the selected value's path", ("Ctrl+Shift+C",), "View"),
+    Command("review.instructions", "Show or hide the instructions", ("H",), "View"),
+    Command("app.zoom_in", "Larger text", ("Ctrl++", "Ctrl+="), "View", while_typing=True),
+    Command("app.zoom_out", "Smaller text", ("Ctrl+-",), "View", while_typing=True),
+    Command("app.zoom_reset", "Normal text size", ("Ctrl+0",), "View", while_typing=True),
+    Command("app.theme_system", "Colours: follow the system", (), "View"),
+    Command("app.theme_light", "Colours: light", (), "View"),
+    Command("app.theme_dark", "Colours: dark", (), "View"),
+    Command("app.palette", "Find a command…", ("Ctrl+K",), "Help", while_typing=True),
+    Command("app.keys", "Keys…", ("?", "F1"), "Help"),
+)
+BY_ID = {command.id: command for command in COMMANDS}
+assert len(BY_ID) == len(COMMANDS)
+
+RESERVED_KEYS = {"Esc": "leaves a text box", "Tab": "moves between boxes"}
+
+
+class Keymap:
+    """The default keys, with a person's changes laid over them."""
+
+    def __init__(self, changes: Mapping[str, list[str]]) -> None:
+        self.changes = {name: keys for name, keys in changes.items() if name in BY_ID}
+
+    def keys(self, command_id: str) -> tuple[str, ...]:
+        return tuple(self.changes.get(command_id, BY_ID[command_id].keys))
+
+    def first_key(self, command_id: str) -> str:
+        return next(iter(self.keys(command_id)), "")
+
+    def command(self, key: str, screen: str) -> Command | None:
+        on_screen = (command for command in COMMANDS if command.screen in (screen, "app"))
+        return next((command for command in on_screen if key in self.keys(command.id)), None)
+
+    def with_key(self, command_id: str, key: str) -> "Keymap":
+        """Refuses a key that would have two meanings on one screen."""
+        if key in RESERVED_KEYS:
+            raise Invalid(f"{key} always {RESERVED_KEYS[key]}.")
+        changed = BY_ID[command_id]
+        for other in COMMANDS:
+            meet = "app" in (changed.screen, other.screen) or changed.screen == other.screen
+            if meet and other is not changed and key in self.keys(other.id):
+                raise Invalid(f"{key} is already the key for “{other.title}”.")
+        # Text boxes take plain keys as text, so the keys that work inside them stay.
+        kept = [
+            k for k in changed.keys if changed.while_typing and is_chord(k) and not is_chord(key)
+        ]
+        return Keymap({**self.changes, command_id: [key, *kept]})
+
+    def without_key(self, command_id: str) -> "Keymap":
+        return Keymap({**self.changes, command_id: []})
+
+
+def is_chord(key: str) -> bool:
+    return key.startswith(("Ctrl+", "Alt+", "Meta+"))

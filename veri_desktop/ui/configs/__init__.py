@@ -1,0 +1,1 @@
+"""The score config list and editor."""

@@ -1,0 +1,75 @@
+"""The list of score configs."""
+
+from veri_desktop.domain.score_configs import ScoreConfig
+from veri_desktop.store import score_configs
+from veri_desktop.ui.commands import Actions
+from veri_desktop.ui.configs import words
+from veri_desktop.ui.configs.editor import ConfigEditor
+from veri_desktop.ui.context import Context
+from veri_desktop.ui.widgets.basics import Label, centred, row, short_date
+from veri_desktop.ui.widgets.list_screen import ListScreen
+from veri_desktop.ui.widgets.table import Cell, Table
+
+_HEADERS = ("Name", "Answers", "Passes", "Scores", "Version", "Changed", "", "")
+
+
+class ConfigsScreen(ListScreen[ScoreConfig]):
+    name = "configs"
+
+    def __init__(self, context: Context) -> None:
+        empty = centred(
+            Label("No score configs yet", "hero"),
+            Label("A score config is one question that reviewers answer about each item.", "muted"),
+            row(None, context.button("New score config", "app.new_config", "primary"), None),
+        )
+        new = context.button("New score config", "app.new_config", "primary")
+        super().__init__(
+            context, "Score configs", [new], Table("Score configs", _HEADERS, (0, 1)), empty
+        )
+        self._show_archived = False
+        self.on_button_or_double_click("configs.edit")
+
+    def commands(self) -> Actions:
+        always = {"configs.show_archived": self._toggle_archived}
+        if (config := self.selected) is None:
+            return always
+        return {
+            "configs.edit": lambda: ConfigEditor(self, self.context, config),
+            "configs.archive": lambda: self._archive(config),
+            **always,
+        }
+
+    def ticked(self) -> set[str]:
+        return {"configs.show_archived"} if self._show_archived else set()
+
+    def refresh(self) -> None:
+        with self.context.database.read() as tx:
+            configs = score_configs.latest(tx, include_archived=self._show_archived)
+        self.show_entries(configs, [_cells(config) for config in configs])
+
+    def _toggle_archived(self) -> None:
+        self._show_archived ^= True
+        self.refresh()
+
+    def _archive(self, config: ScoreConfig) -> None:
+        with self.context.database.write() as tx:
+            score_configs.set_archived(tx, config.id, not config.archived_at)
+        self._show_archived = True  # So that the same key brings it back.
+        self.context.changed.emit()
+        self.context.said.emit(
+            "Restored." if config.archived_at else "Archived. Queues that use it carry on."
+        )
+
+
+def _cells(config: ScoreConfig) -> list[Cell]:
+    spec, archived = config.spec, config.archived_at is not None
+    return [
+        Cell(config.name, "Archived" if archived else spec.description, bold=True, muted=archived),
+        Cell(words.answers(spec)),
+        Cell(words.pass_rule(spec) or "No rule", muted=not words.pass_rule(spec)),
+        Cell(words.SCOPES[spec.scope]),
+        Cell(str(config.version)),
+        Cell(short_date(config.created_at), muted=True),
+        Cell("Edit", button=True),
+        Cell("···", muted=True),
+    ]

@@ -1,0 +1,1 @@
+"""Views of what a model was given and what it said."""

@@ -1,0 +1,183 @@
+"""The views of one item's content, as tabs with a find box. Only the one showing does any work."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import (
+    QAbstractSlider,
+    QLineEdit,
+    QPlainTextEdit,
+    QStackedWidget,
+    QTabBar,
+    QTextEdit,
+    QWidget,
+)
+
+from veri_desktop.domain import conversation
+from veri_desktop.domain.targets import Parts
+from veri_desktop.ui import theme
+from veri_desktop.ui.content.conversation_view import ConversationView
+from veri_desktop.ui.content.exact_view import ExactView
+from veri_desktop.ui.content.json_view import JsonView
+from veri_desktop.ui.keys import key_name
+from veri_desktop.ui.widgets.basics import Label, centred, column, frame, row
+
+View = ConversationView | JsonView | ExactView
+
+
+class _FindBox(QLineEdit):
+    stepped = Signal(bool)  # True for backwards.
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if (key := key_name(event)) in ("Enter", "Shift+Enter"):
+            self.stepped.emit(key != "Enter")
+        else:
+            super().keyPressEvent(event)
+
+
+class Viewer(QWidget):
+    """Extra pages, such as comments, can be added as further tabs."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.conversation, self.json, self.exact = ConversationView(), JsonView(), ExactView()
+        self._views: list[View] = [self.conversation, self.json, self.exact]
+        self._pages: list[QWidget] = []
+        self._parts: Parts | None = None
+        self._drawn: set[View] = set()
+        self._chosen: View | None = None  # Until the reader chooses, each item picks its own.
+        self._before_exact: View | None = None
+
+        self.tabs = QTabBar()
+        self.tabs.setAccessibleName("Views")
+        self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.tabs.setDrawBase(False)
+        self.tabs.setExpanding(False)
+        self.tabs.tabBarClicked.connect(
+            lambda tab: self.choose(self._pages[tab]) if tab >= 0 else None
+        )
+        self._stack = QStackedWidget()
+        self._missing = centred(
+            Label("This item's content has been deleted", "title"),
+            Label("Your answers are kept. Complete or skip it to move on.", "muted", wrap=True),
+        )
+        self._stack.addWidget(self._missing)
+        for view in self._views:
+            self.add_page(view, view.title)
+
+        self.find_box = _FindBox()
+        self.find_box.setAccessibleName("Find")
+        self.find_box.setPlaceholderText("Find. Enter for the next")
+        self.find_box.setMaximumWidth(theme.px(220))
+        self.find_box.textEdited.connect(lambda: self._find(backwards=False, again=False))
+        self.find_box.stepped.connect(lambda back: self._find(backwards=back, again=True))
+        self.find_result = Label(look="muted")
+        self.close_find()
+        bar = row(self.tabs, None, self.find_result, self.find_box, margins=(22, 0, 14, 0))
+        self.setLayout(column(frame(bar, "header"), self._stack, spacing=0))
+
+    def add_page(self, page: QWidget, title: str) -> None:
+        self._pages.append(page)
+        self._stack.addWidget(page)
+        self.tabs.addTab(title)
+
+    def set_title(self, page: QWidget, title: str) -> None:
+        if self.tabs.tabText(self._pages.index(page)) != title:
+            self.tabs.setTabText(self._pages.index(page), title)
+
+    @property
+    def current(self) -> QWidget:
+        return self._pages[self.tabs.currentIndex()]
+
+    def show_parts(self, parts: Parts | None) -> None:
+        self._parts, self._drawn = parts, set()
+        self._show(self._content_view())
+
+    def redraw(self) -> None:
+        self._drawn = set()
+        self._show(self.current)
+
+    def _content_view(self) -> View:
+        suits = self._parts is None or conversation.reads_as_conversation(self._parts)
+        return self._chosen or (self.conversation if suits else self.json)
+
+    def choose(self, page: QWidget) -> None:
+        if isinstance(page, View):
+            self._chosen = page
+        self._show(page)
+
+    def _show(self, page: QWidget) -> None:
+        self.tabs.setCurrentIndex(self._pages.index(page))
+        if not isinstance(page, View):
+            self._stack.setCurrentWidget(page)
+        elif self._parts is None:
+            self._stack.setCurrentWidget(self._missing)
+        else:
+            self._stack.setCurrentWidget(page)
+            if page not in self._drawn:
+                page.show_parts(self._parts)
+                self._drawn.add(page)
+
+    def back_to_content(self) -> None:
+        if not isinstance(self.current, View):
+            self._show(self._content_view())
+
+    def next_view(self) -> None:
+        if isinstance(self.current, View):
+            self.choose(self._views[(self._views.index(self.current) + 1) % len(self._views)])
+        self.back_to_content()
+
+    def toggle_exact(self) -> None:
+        if self.current is self.exact:
+            self._chosen = self._before_exact
+            self._show(self._content_view())
+        else:
+            self._before_exact = None if self._chosen is self.exact else self._chosen
+            self.choose(self.exact)
+
+    def toggle_unfolded(self) -> None:
+        self._show(self.conversation)
+        self.conversation.set_unfolded(not self.conversation.unfolded)
+
+    def enter_tree(self) -> None:
+        self.choose(self.json)
+        self.json.setFocus()
+
+    def scroll_page(self, *, up: bool) -> None:
+        self.back_to_content()
+        assert isinstance(self.current, View)
+        bar, action = self.current.verticalScrollBar(), QAbstractSlider.SliderAction
+        at_end = bar.value() == (bar.minimum() if up else bar.maximum())
+        if not (at_end and self.current is self.exact and self.exact.turn(-1 if up else 1)):
+            # Short of a whole page, so the last lines read stay in view.
+            bar.setSliderPosition(bar.value() + round(bar.pageStep() * (-0.85 if up else 0.85)))
+            bar.triggerAction(action.SliderMove)
+
+    def copy(self) -> bool:
+        """Copies the selected text, or else the tree's selected value."""
+        focused = self.focusWidget()
+        if isinstance(focused, QTextEdit | QPlainTextEdit) and focused.textCursor().hasSelection():
+            focused.copy()
+            return True
+        return self.current is self.json and self.json.copy_value()
+
+    def open_find(self) -> None:
+        self.back_to_content()
+        self.find_box.show()
+        self.find_box.setFocus()
+        self.find_box.selectAll()
+
+    def close_find(self) -> None:
+        self.find_box.hide()
+        self.find_result.setText("")
+
+    def _find(self, *, backwards: bool, again: bool) -> None:
+        text, view = self.find_box.text(), self.current
+        found = not text
+        if text and self._parts and isinstance(view, View):
+            found = view.find_text(text, backwards=backwards, again=again)
+            if not found and view is self.conversation:
+                # The conversation leaves out long stretches and side fields; exact text does not.
+                self._show(self.exact)
+                found = self.exact.find_text(text, again=False)
+                self._show(self.exact if found else view)
+        self.find_result.setText("" if found else "No match")

@@ -1,0 +1,54 @@
+"""The child process's side of a job. It imports no Qt, so it starts quickly."""
+
+import os
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+from veri_desktop.domain.errors import Cancelled, VeriError
+from veri_desktop.domain.progress import Progress, Report
+from veri_desktop.store.database import Database
+from veri_desktop.store.workspace import open_workspace
+
+_REPORT_EVERY_SECONDS = 0.1
+
+
+def without_workspace(
+    _database: Database, work: Callable[..., Any], *arguments: Any, report: Report
+) -> Any:
+    """Makes a job of a function that needs no workspace and reports no progress."""
+    return work(*arguments)
+
+
+def work_in_child(
+    pipe: Connection, location: Path | str, work: Callable[..., Any], arguments: tuple[Any, ...]
+) -> None:
+    if hasattr(os, "nice"):
+        os.nice(5)
+    next_report = 0.0
+
+    def report(progress: Progress) -> None:
+        nonlocal next_report
+        if time.monotonic() >= next_report:
+            next_report = time.monotonic() + _REPORT_EVERY_SECONDS
+            if pipe.poll():  # A request to stop, or the window has gone.
+                raise Cancelled
+            pipe.send(("progress", progress))
+
+    outcome: tuple[str, object]
+    try:
+        database = open_workspace(location)
+        try:
+            outcome = ("result", work(database, *arguments, report=report))
+        finally:
+            database.close()
+    except VeriError as error:
+        outcome = ("error", error)
+    except Exception:
+        outcome = ("crash", traceback.format_exc())
+    with suppress(OSError):  # The window has closed.
+        pipe.send(outcome)

@@ -1,0 +1,1 @@
+"""The queue list and the queue editor."""

@@ -1,0 +1,159 @@
+"""The list of queues, which on a first run is the welcome."""
+
+from veri_desktop.domain.queues import Queue
+from veri_desktop.domain.wording import counted
+from veri_desktop.store import queues
+from veri_desktop.store.queues import QueueSummary
+from veri_desktop.ui import transfers
+from veri_desktop.ui.commands import Actions
+from veri_desktop.ui.context import Context
+from veri_desktop.ui.widgets.basics import Label, centred, row, short_date
+from veri_desktop.ui.widgets.buttons import Button
+from veri_desktop.ui.widgets.dialogs import Question
+from veri_desktop.ui.widgets.list_screen import ListScreen
+from veri_desktop.ui.widgets.table import Cell, Table
+
+_HEADERS = (
+    "Name",
+    "Score configs",
+    "Progress",
+    "Pending",
+    "Reserved",
+    "Completed",
+    "Skipped",
+    "Created",
+    "",
+    "",
+)
+
+
+class QueuesScreen(ListScreen[QueueSummary]):
+    name = "queues"
+
+    def __init__(self, context: Context) -> None:
+        sample = Button(
+            "Try the sample queue", lambda: context.command.emit("app.sample"), "primary"
+        )
+        context.show_key(sample, "queues.process")
+        welcome = centred(
+            Label("Review what your model said", "hero"),
+            Label(
+                "Read each answer, score it with a key or two, and correct it if you like.\n"
+                "Your work is saved on this computer as you go.",
+                "muted",
+                wrap=True,
+            ),
+            row(
+                None, sample, context.button("Open a file", "app.open"), None, margins=(0, 8, 0, 8)
+            ),
+            Label("Or drop a file anywhere on this window.", "muted"),
+        )
+        self._archived_button = context.button("", "queues.show_archived", "quiet")
+        buttons = [
+            self._archived_button,
+            context.button("Open a file", "app.open"),
+            context.button("New queue", "app.new_queue", "primary"),
+        ]
+        super().__init__(context, "Queues", buttons, Table("Queues", _HEADERS, (0, 1)), welcome)
+        self._show_archived = False
+        self.on_button_or_double_click("queues.process")
+
+    def commands(self) -> Actions:
+        always = {"queues.show_archived": self._toggle_archived}
+        if self.selected is None:
+            return {"queues.process": lambda: self.context.command.emit("app.sample"), **always}
+        queue = self.selected.queue
+        return {
+            "queues.process": lambda: self.context.review_requested.emit(queue.id),
+            "queues.add_file": lambda: transfers.choose_import(self, self.context, queue.id),
+            "queues.edit": lambda: self._edit(queue),
+            "queues.archive": lambda: self._archive(queue),
+            "queues.delete": lambda: self._ask_to_delete(queue),
+            **always,
+        }
+
+    def row_commands(self) -> list[str]:
+        first, *rest = super().row_commands()
+        return [first, "app.export", *rest]
+
+    def ticked(self) -> set[str]:
+        return {"queues.show_archived"} if self._show_archived else set()
+
+    def queue_id(self) -> str | None:
+        return self.selected.queue.id if self.selected else None
+
+    def refresh(self) -> None:
+        with self.context.database.read() as tx:
+            every = queues.summaries(tx, include_archived=True)
+        shown = [s for s in every if self._show_archived or not s.queue.archived_at]
+        known, selected = {s.queue.id for s in self.entries}, self.queue_id()
+        ids = [s.queue.id for s in shown]
+        place = ids.index(selected) if selected in ids else None
+        if known and ids and ids[-1] not in known and not shown[-1].queue.archived_at:
+            place = len(ids) - 1  # The queue that has just been made.
+        self.show_entries(shown, [_cells(summary) for summary in shown], place)
+        archived = sum(s.queue.archived_at is not None for s in every)
+        self._archived_button.setVisible(archived > 0)
+        self._archived_button.set_label(
+            f"{'Hide' if self._show_archived else 'Show'} {archived} archived"
+        )
+
+    def _toggle_archived(self) -> None:
+        self._show_archived ^= True
+        self.refresh()
+
+    def _edit(self, queue: Queue) -> None:
+        from veri_desktop.ui.queues.editor import QueueEditor
+
+        QueueEditor(self, self.context, queue)
+
+    def _archive(self, queue: Queue) -> None:
+        with self.context.database.write() as tx:
+            queues.set_archived(tx, queue.id, not queue.archived_at)
+        self.context.changed.emit()
+        self.context.said.emit(
+            f"“{queue.name}” is {'restored' if queue.archived_at else 'archived'}."
+        )
+
+    def _ask_to_delete(self, queue: Queue) -> None:
+        with self.context.database.read() as tx:
+            counts, drafts = queues.counts(tx, queue.id), queues.draft_count(tx, queue.id)
+        message = (
+            f"This removes the queue, its list of {counted(counts.total, 'item')} and "
+            f"{counted(drafts, 'unfinished draft')}. It cannot be undone.\n\n"
+            f"The scores, notes and corrections on {counted(counts.completed, 'completed item')} "
+            "are kept, as are dataset rows and the imported content. To have them as this "
+            "queue's file, export it first."
+        )
+        Question(
+            self,
+            f"Delete “{queue.name}”?",
+            message,
+            "Delete the queue",
+            lambda: transfers.delete_queue(self.context, queue.id),
+            "danger",
+        )
+
+
+def _cells(summary: QueueSummary) -> list[Cell]:
+    queue, counts = summary.queue, summary.counts
+    archived, skip_rate = queue.archived_at is not None, counts.high_skip_rate
+    return [
+        Cell(
+            queue.name,
+            "Archived" if archived else queue.settings.description,
+            bold=True,
+            muted=archived,
+        ),
+        Cell(chips=[pin.name if pin.latest_version == 1 else pin.pin for pin in queue.pins]),
+        Cell(progress=counts.finished / max(1, counts.total)),
+        Cell(
+            f"{counts.pending:,}", "⚠ only grows" if summary.backlog_growing else "", warning=True
+        ),
+        Cell(f"{counts.reserved:,}"),
+        Cell(f"{counts.completed:,}"),
+        Cell(f"{counts.skipped:,}", f"⚠ {skip_rate:.0%}" if skip_rate else "", warning=True),
+        Cell(short_date(queue.created_at), muted=True),
+        Cell("Process now" if counts.open and not archived else "Open", button=True),
+        Cell("···", muted=True),
+    ]

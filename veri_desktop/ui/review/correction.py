@@ -1,0 +1,108 @@
+"""The correction editor, with what it changes shown beside it."""
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtGui import QTextCursor
+from PySide6.QtWidgets import QFrame
+
+from veri_desktop.domain.word_diff import word_diff
+from veri_desktop.domain.wording import counted
+from veri_desktop.ui import theme
+from veri_desktop.ui.content.browser import Browser
+from veri_desktop.ui.content.writer import Writer, style
+from veri_desktop.ui.context import Context
+from veri_desktop.ui.review.sheet import Sheet
+from veri_desktop.ui.widgets.basics import LineLabel, TextBox, column, row
+
+_DIFF_DELAY_MS = 120
+_LONGEST_PIECE = 2000
+
+
+class CorrectionPane(QFrame):
+    edited = Signal()
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self.setObjectName("footer")
+        self._sheet: Sheet | None = None
+        self._untouched = ""
+        self.caption = LineLabel(look="caption")
+        self._format = context.button("", "review.correction_format", "quiet")
+        discard = context.button("Discard", "review.discard_correction", "quiet")
+        self.editor = TextBox("Correction", "The answer the model should have given", lines=8)
+        self.editor.textChanged.connect(self._on_edit)
+        self.diff = Browser("What the correction changes")
+        self.diff.setProperty("look", "card")
+        self._diff_timer = QTimer(self, singleShot=True, interval=_DIFF_DELAY_MS)
+        self._diff_timer.timeout.connect(self.show_diff)
+        both = row(self.editor, self.diff, spacing=10)
+        both.setStretch(0, 1)
+        both.setStretch(1, 1)
+        heading = row(self.caption, None, self._format, discard)
+        self.setLayout(column(heading, both, spacing=6, margins=(22, 8, 22, 14)))
+        self.hide()
+
+    def show_sheet(
+        self, sheet: Sheet, corrections_go_to: str | None, *, editing: bool = False
+    ) -> None:
+        """Stays out of the way unless there is a correction, or one is being started."""
+        self._sheet, draft = sheet, sheet.draft
+        self.setVisible(editing or draft.correction is not None)
+        if self.isHidden():
+            return
+        original, is_json = sheet.original
+        if draft.correction is None:
+            draft.correction_is_json = is_json
+        # The editor normalises line ends, which must not count as a correction.
+        self.editor.show_text(original)
+        self._untouched = self.editor.text()
+        if draft.correction is not None:
+            self.editor.show_text(draft.correction)
+        self.show_settings(corrections_go_to)
+        self.show_diff()
+
+    def show_settings(self, corrections_go_to: str | None) -> None:
+        assert self._sheet
+        draft = self._sheet.draft
+        dataset = draft.dataset or corrections_go_to
+        kind = "YOUR CORRECTION, AS JSON" if draft.correction_is_json else "YOUR CORRECTION"
+        self.caption.setText(f"{kind} · GOES TO DATASET “{dataset}”" if dataset else kind)
+        self._format.set_label("Switch to text" if draft.correction_is_json else "Switch to JSON")
+        self.editor.setFont(
+            theme.font(12.5, mono=True) if draft.correction_is_json else theme.font(14)
+        )
+        self.setFixedHeight(min(theme.px(230), self.window().height() * 2 // 5))
+
+    def _on_edit(self) -> None:
+        if self._sheet:
+            text = self.editor.text()
+            self._sheet.draft.correction = None if text == self._untouched else text
+            self._diff_timer.start()
+            self.edited.emit()
+
+    def show_diff(self) -> None:
+        c, mono = theme.colours, bool(self._sheet and self._sheet.draft.correction_is_json)
+        self.diff.clear()
+        out = Writer(QTextCursor(self.diff.document()))
+        if self.editor.text() == self._untouched:
+            out.text("Your changes will show here.", style(c.muted))
+            return
+        looks = {
+            "same": style(mono=mono),
+            "removed": style(c.bad, mono=mono, background=c.bad_wash),
+            "added": style(c.good, mono=mono, background=c.good_wash),
+        }
+        looks["removed"].setFontStrikeOut(True)
+        out.cursor.beginEditBlock()
+        first_change = None
+        for change, text in word_diff(self._untouched, self.editor.text()):
+            if change != "same" and first_change is None:
+                first_change = out.cursor.position()
+            if len(text) > _LONGEST_PIECE:
+                half = _LONGEST_PIECE // 2
+                out.text(text[:half], looks[change])
+                out.text(f" … {counted(len(text) - 2 * half, 'character')} … ", style(c.muted))
+                text = text[-half:]
+            out.text(text, looks[change])
+        out.cursor.endEditBlock()
+        out.cursor.setPosition(first_change or 0)
+        self.diff.setTextCursor(out.cursor)

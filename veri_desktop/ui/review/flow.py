@@ -1,0 +1,230 @@
+"""The flow of reviewing a queue, with no widgets: answers, the draft, moving on, and undo.
+
+Each step is one transaction, and what is on screen changes only after it commits. A failed
+write therefore leaves the reviewer on the same item with the same answers.
+"""
+
+import statistics
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import replace
+
+from veri_desktop.domain.errors import Conflict
+from veri_desktop.domain.queues import Item, Queue
+from veri_desktop.domain.reviews import Outcome, Reviewer, Score
+from veri_desktop.store import comments, drafts, holds, items, queues, reviews, scores, targets
+from veri_desktop.store.database import Database, Transaction
+from veri_desktop.ui.review.sheet import Sheet, load_sheet
+
+_PACE_SAMPLE = 30
+_LONGEST_COUNTED_PAUSE_SECONDS = 300
+
+
+class ReviewFlow:
+    def __init__(
+        self,
+        database: Database,
+        queue_id: str,
+        reviewer: Reviewer,
+        timer: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self._database, self._me, self._timer = database, reviewer.id, timer
+        self._last_activity = timer()
+        self._unsaved = False
+        self.sheet: Sheet | None = None  # None when nothing is left for this reviewer.
+        with database.read() as tx:
+            self.queue = queues.get(tx, queue_id)
+            self.counts = queues.counts(tx, queue_id)
+            pace = reviews.recent_seconds(tx, queue_id, self._me, _PACE_SAMPLE)
+        self._pace = deque(pace, _PACE_SAMPLE)
+
+    @property
+    def seconds_left(self) -> float | None:
+        if len(self._pace) < 3 or not self.counts.open:
+            return None
+        return statistics.median(self._pace) * self.counts.open
+
+    def start(self) -> None:
+        """Opens the item the reviewer left, if it is unfinished, and otherwise the next pending."""
+
+        def step(tx: Transaction, queue: Queue) -> Item | None:
+            position = drafts.bookmark(tx, queue.id, self._me) or 0
+            left = items.at(tx, queue.id, position)
+            if left is None:
+                return self._next(tx, queue, after=0)
+            held = not queue.archived_at and holds.reserve(tx, queue, left.id, self._me)
+            if held or drafts.load(tx, left.id, self._me):
+                return items.get(tx, queue.id, left.id)
+            return self._next(tx, queue, after=0)
+
+        self._move(step)
+
+    def touch(self) -> None:
+        """Notes that the sheet's draft was edited. `save` writes it."""
+        self._count_time()
+        self._unsaved = True
+
+    def save(self) -> None:
+        if self._unsaved:
+            with self._database.write() as tx:
+                self._save_draft(tx)
+                assert self.sheet
+                holds.renew(tx, self.queue, self.sheet.item.id, self._me)
+            self._unsaved = False
+
+    def complete(self) -> None:
+        self._finish("completed")
+
+    def skip(self) -> None:
+        if self.sheet and self.sheet.review and self.sheet.review.outcome == "completed":
+            raise Conflict("You have completed this item, so it cannot be skipped.")
+        self._finish("skipped")
+
+    def _finish(self, outcome: Outcome) -> None:
+        sheet = self.sheet
+        if sheet is None:
+            return
+        self._count_time()
+        review = sheet.to_review(outcome, self._me, self.queue.settings.dataset)
+
+        def step(tx: Transaction, queue: Queue) -> Item | None:
+            if sheet.is_changed_by(review) and not reviews.submit(tx, self.queue, review):
+                raise Conflict("This review was changed elsewhere. Your answers are still here.")
+            self._post_comment(tx, sheet)
+            if outcome == "completed":
+                drafts.discard(tx, sheet.item.id, self._me)
+            return self._next(tx, queue, after=sheet.item.position)
+
+        self._move(step, keep_draft=outcome == "skipped")
+        if sheet.review is None:
+            self._pace.append(review.seconds)
+
+    def later(self) -> None:
+        """Gives the item back and moves on. It comes round again after the others."""
+        if sheet := self.sheet:
+
+            def step(tx: Transaction, queue: Queue) -> Item | None:
+                self._post_comment(tx, sheet)
+                return self._next(tx, queue, after=sheet.item.position)
+
+            self._move(step)
+
+    def undo(self) -> Outcome | None:
+        """Returns to the last item finished, with its answers as a draft. Says what was undone."""
+        outcome = None
+
+        def step(tx: Transaction, queue: Queue) -> Item | None:
+            nonlocal outcome
+            undone = reviews.undo(tx, queue, self._me)
+            if undone is None:
+                return self.sheet.item if self.sheet else None
+            outcome = undone.outcome
+            if drafts.load(tx, undone.item_id, self._me) is None:
+                drafts.save(tx, undone.item_id, self._me, undone.as_draft())
+            self._release(tx)
+            if not queue.archived_at:
+                holds.reserve(tx, queue, undone.item_id, self._me)
+            return items.get(tx, queue.id, undone.item_id)
+
+        self._move(step)
+        return outcome
+
+    def browse(self, offset: int) -> None:
+        """Shows a neighbour without reserving it. From the closing page, back is the last item."""
+        here = self.sheet.item.position if self.sheet else self.counts.total + 1
+        self.open(here + offset)
+
+    def open(self, position: int) -> None:
+        if 1 <= position <= self.counts.total:
+            self._move(lambda tx, queue: items.at(tx, queue.id, position))
+
+    def release(self) -> None:
+        """Gives back the item, so that nobody waits for it."""
+        with self._database.write() as tx:
+            self._release(tx)
+
+    def refresh(self) -> None:
+        """Takes in what other programs have changed. The draft on screen stays as it is."""
+        with self._database.read() as tx:
+            queue, counts = queues.get(tx, self.queue.id), queues.counts(tx, self.queue.id)
+            if self.sheet:
+                self.sheet.refresh(tx, queue, self._me)
+        more_to_do = self.sheet is None and counts.pending > self.counts.pending
+        self.queue, self.counts = queue, counts
+        if more_to_do:
+            self.start()
+
+    def post_comment(self) -> None:
+        if sheet := self.sheet:
+            with self._database.write() as tx:
+                self._post_comment(tx, sheet)
+                posted = comments.on_target(tx, sheet.target.id)
+            sheet.draft.comment, sheet.comments = "", posted
+
+    def use_dataset(self, name: str | None) -> None:
+        """Sends this item to the dataset when it is completed, and later corrections too."""
+        if self.sheet:
+            with self._database.write() as tx:
+                settings = queues.get(tx, self.queue.id).settings.changed(dataset=name)
+                queue = queues.update(tx, self.queue.id, settings)
+            self.queue, self.sheet.draft.dataset = queue, queue.settings.dataset
+            self.touch()
+            self.save()
+
+    def reveal_verdicts(self) -> list[Score]:
+        """Others' scores on this item. Later revisions record that they have been seen."""
+        sheet = self.sheet
+        if sheet is None:
+            return []
+        if self.queue.settings.blind and not (sheet.review and sheet.review.outcome == "completed"):
+            raise Conflict("Complete this item first. Until then, other scores stay hidden.")
+        with self._database.write() as tx:
+            found = [s for s in scores.on_target(tx, sheet.target.id) if s.author != self._me]
+            if found or sheet.withholds_verdicts:
+                scores.mark_verdict_seen(tx, sheet.target.id, self._me)
+        sheet.unblind()
+        return found
+
+    def _move(
+        self, step: Callable[[Transaction, Queue], Item | None], *, keep_draft: bool = True
+    ) -> None:
+        with self._database.write() as tx:
+            queue = queues.get(tx, self.queue.id)
+            if self._unsaved and keep_draft:
+                self._save_draft(tx)
+            item = step(tx, queue)
+            sheet = None
+            if item:
+                drafts.set_bookmark(tx, queue.id, self._me, item.position)
+                sheet = load_sheet(tx, queue, item, targets.get(tx, item.target_id), self._me)
+            counts = queues.counts(tx, queue.id)
+        self.queue, self.sheet, self.counts = queue, sheet, counts
+        self._unsaved, self._last_activity = False, self._timer()
+
+    def _next(self, tx: Transaction, queue: Queue, *, after: int) -> Item | None:
+        self._release(tx)
+        if queue.archived_at:
+            return None
+        item = holds.reserve_next(tx, queue, self._me, after=after)
+        return item or (holds.reserve_next(tx, queue, self._me) if after else None)
+
+    def _release(self, tx: Transaction) -> None:
+        holds.release_all(tx, self.queue.id, self._me)
+
+    def _save_draft(self, tx: Transaction) -> None:
+        assert self.sheet
+        drafts.save(tx, self.sheet.item.id, self._me, self.sheet.draft)
+
+    def _post_comment(self, tx: Transaction, sheet: Sheet) -> None:
+        if sheet.draft.comment.strip():
+            comments.add(tx, sheet.target.id, self._me, sheet.draft.comment)
+            drafts.save(tx, sheet.item.id, self._me, replace(sheet.draft, comment=""))
+
+    def _count_time(self) -> None:
+        now = self._timer()
+        if self.sheet:
+            self.sheet.draft.seconds += min(
+                now - self._last_activity, _LONGEST_COUNTED_PAUSE_SECONDS
+            )
+        self._last_activity = now

@@ -1,0 +1,158 @@
+"""The queue's items, filtered by status, read a page at a time."""
+
+from PySide6.QtCore import QAbstractListModel, QModelIndex, Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QFrame, QListView
+
+from veri_desktop.domain.queues import Counts, Item, ItemStatus
+from veri_desktop.store import items
+from veri_desktop.store.database import Database
+from veri_desktop.ui import theme
+from veri_desktop.ui.keys import ARROWS, key_name
+from veri_desktop.ui.widgets.basics import Label, choice_box, column, set_choices
+from veri_desktop.ui.widgets.picker import HINT_ROLE, HintDelegate
+from veri_desktop.ui.widgets.table import ROOT, Index
+
+_STATUSES: tuple[ItemStatus, ...] = ("skipped", "completed", "pending", "reserved")
+_MARKS = {"pending": "", "reserved": "held", "completed": "✓", "skipped": "skipped"}
+
+
+class ItemModel(QAbstractListModel):
+    def __init__(self, database: Database, page_size: int = 200) -> None:
+        super().__init__()
+        self._database, self._page_size = database, page_size
+        self._queue_id = ""
+        self._status: ItemStatus | None = None
+        self._more = False
+        self.items: list[Item] = []
+
+    def load(self, queue_id: str, status: ItemStatus | None) -> None:
+        self._queue_id, self._status = queue_id, status
+        first_page = self._page(0)
+        self.beginResetModel()
+        self.items, self._more = first_page, len(first_page) == self._page_size
+        self.endResetModel()
+
+    def _page(self, after: int) -> list[Item]:
+        with self._database.read() as tx:
+            return items.page(
+                tx, self._queue_id, status=self._status, after=after, limit=self._page_size
+            )
+
+    def reread(self, *positions: int) -> None:
+        """Updates rows in place, so the list holds still while it is worked through."""
+        for row, item in enumerate(self.items):
+            if item.position in positions:
+                with self._database.read() as tx:
+                    self.items[row] = items.get(tx, self._queue_id, item.id)
+                self.dataChanged.emit(self.index(row), self.index(row))
+
+    def canFetchMore(self, parent: Index) -> bool:
+        return self._more and not parent.isValid()
+
+    def fetchMore(self, parent: Index) -> None:
+        if not self.canFetchMore(parent):
+            return
+        page, self._more = self._page(self.items[-1].position), False
+        if page:
+            self.beginInsertRows(ROOT, len(self.items), len(self.items) + len(page) - 1)
+            self.items += page
+            self.endInsertRows()
+        self._more = len(page) == self._page_size
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return 0 if parent.isValid() else len(self.items)
+
+    def data(self, index: Index, role: int = 0) -> str | None:
+        if not index.isValid():
+            return None
+        item = self.items[index.row()]
+        if role == Qt.ItemDataRole.DisplayRole:
+            return f"{item.position:,}   {item.preview or item.external_id}"
+        if role == Qt.ItemDataRole.AccessibleDescriptionRole:
+            return item.status
+        return _MARKS[item.status] if role == HINT_ROLE else None
+
+
+class _List(QListView):
+    filter_stepped = Signal(int)
+
+    def takes_key(self, key: str) -> bool:
+        return key in ARROWS or key == "Enter"
+
+    def keyboardSearch(self, search: str) -> None:
+        """Letters are commands here, so they do not jump between rows."""
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key = key_name(event)
+        if key in ("Left", "Right"):
+            self.filter_stepped.emit(1 if key == "Right" else -1)
+        elif key != "Enter":
+            super().keyPressEvent(event)
+        elif self.currentIndex().isValid():
+            self.clicked.emit(self.currentIndex())
+
+
+class ItemList(QFrame):
+    opened = Signal(int)  # An item's position.
+
+    def __init__(self, database: Database) -> None:
+        super().__init__()
+        self.setObjectName("drawer")
+        self._queue_id, self._position = "", 0
+        self.model = ItemModel(database)
+        self.model.setParent(self)
+        self.filter = choice_box("Show items that are", {})
+        self.filter.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.filter.activated.connect(self._load)
+        self.list = _List()
+        self.list.setAccessibleName("Items")
+        self.list.setModel(self.model)
+        self.list.setItemDelegate(HintDelegate(self))
+        self.list.setUniformItemSizes(True)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.filter_stepped.connect(self._step_filter)
+        self.list.clicked.connect(self._open)
+        self._hint = Label(look="muted", wrap=True)
+        self.setLayout(column(self.filter, self.list, self._hint, margins=10))
+        self.hide()
+
+    def open(self, queue_id: str, counts: Counts, position: int, status: ItemStatus | None) -> None:
+        self._queue_id, self._position = queue_id, position
+        self._show_counts(counts, status)
+        self._load()
+        self.setFixedWidth(theme.px(250))
+        self.show()
+        self.list.setFocus()
+
+    def follow(self, counts: Counts, position: int) -> None:
+        """Keeps up with the reviewer, who has moved to `position`."""
+        self.model.reread(self._position, position)
+        self._position = position
+        self._show_counts(counts, self.filter.currentData())
+        self._select()
+
+    def _show_counts(self, counts: Counts, current: ItemStatus | None) -> None:
+        choices: dict[object, str] = {None: f"All items ({counts.total:,})"}
+        for status in _STATUSES:
+            choices[status] = f"{status.capitalize()} ({getattr(counts, status):,})"
+        set_choices(self.filter, choices, current)
+
+    def _step_filter(self, step: int) -> None:
+        self.filter.setCurrentIndex((self.filter.currentIndex() + step) % self.filter.count())
+        self._load()
+
+    def _load(self) -> None:
+        self.model.load(self._queue_id, self.filter.currentData())
+        self.list.setCurrentIndex(self.model.index(0))
+        self._select()
+        empty = "" if self.model.items else "There are none.\n"
+        self._hint.setText(f"{empty}← → filter   ↑ ↓ choose   ↵ open")
+
+    def _select(self) -> None:
+        for row, item in enumerate(self.model.items):
+            if item.position == self._position:
+                self.list.setCurrentIndex(self.model.index(row))
+
+    def _open(self, index: QModelIndex) -> None:
+        self.opened.emit(self.model.items[index.row()].position)

@@ -1,0 +1,408 @@
+"""The review screen. It draws a `ReviewFlow`, and turns commands into its steps."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QStackedWidget
+
+from veri_desktop.domain.errors import StorageError, VeriError
+from veri_desktop.domain.queues import ItemStatus
+from veri_desktop.domain.score_configs import Answer
+from veri_desktop.domain.wording import shortened
+from veri_desktop.store import datasets
+from veri_desktop.ui.commands import Actions
+from veri_desktop.ui.content.viewer import Viewer
+from veri_desktop.ui.context import Context, Screen
+from veri_desktop.ui.review.correction import CorrectionPane
+from veri_desktop.ui.review.flow import ReviewFlow
+from veri_desktop.ui.review.item_list import ItemList
+from veri_desktop.ui.review.pages import CommentsPage, EndPage, ScoresPage
+from veri_desktop.ui.review.panel import Panel
+from veri_desktop.ui.review.sheet import BadCorrection, Sheet, Unanswered, keyed_answers
+from veri_desktop.ui.widgets.basics import LineLabel, column, date_and_time, frame, row
+from veri_desktop.ui.widgets.picker import Option, Picker, matching
+
+# Saving a draft takes longer the more it holds, so a very long one is saved after a pause.
+_SAVE_AT_ONCE_CHARACTERS = 50_000
+_SAVE_PAUSE_MS = 400
+
+
+class ReviewScreen(Screen):
+    name = "review"
+    flow: ReviewFlow
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.setAccessibleName("Review")
+        self.title, self.details = LineLabel(look="title"), LineLabel(look="muted")
+        self.status = LineLabel(look="badge")
+        self.viewer, self.panel = Viewer(), Panel(context)
+        self.scores, self.comments = ScoresPage(context), CommentsPage(context)
+        self.viewer.add_page(self.scores, "Scores")
+        self.viewer.add_page(self.comments, "Comments")
+        self.correction, self.end = CorrectionPane(context), EndPage(context)
+        self.items = ItemList(context.database)
+
+        items_button = context.button("Items", "review.items", "quiet")
+        header = row(
+            self.title,
+            self.details,
+            self.status,
+            items_button,
+            spacing=12,
+            margins=(22, 11, 14, 11),
+        )
+        header.setStretchFactor(self.details, 1)
+        middle = column(frame(header, "header"), self.viewer, self.correction, spacing=0)
+        middle.setStretchFactor(self.viewer, 1)
+        self._item_page = frame(row(middle, self.panel, spacing=0))
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self._item_page)
+        self._pages.addWidget(self.end)
+        self.setLayout(row(self.items, self._pages, spacing=0))
+
+        self._save_timer = QTimer(self, singleShot=True, interval=_SAVE_PAUSE_MS)
+        self._save_timer.timeout.connect(lambda: self.flow.save())
+        self.panel.chosen.connect(self._choose)
+        self.panel.typed.connect(self._type)
+        self.panel.pressed.connect(self._activate)
+        self.panel.note.textChanged.connect(lambda: self._edit(note=self.panel.note.text()))
+        self.comments.box.textChanged.connect(lambda: self._edit(comment=self.comments.box.text()))
+        self.correction.edited.connect(self._edit)
+        self.items.opened.connect(lambda position: self._step(partial(self.flow.open, position)))
+        context.restyled.connect(self._redraw)
+        self._always = self._queue_commands()
+        self._on_item = {**self._always, **self._item_commands()}
+
+    def _queue_commands(self) -> Actions:
+        return {
+            "review.undo": self._undo,
+            "review.previous": lambda: self._step(partial(self.flow.browse, -1), typing=False),
+            "review.items": self._toggle_items,
+            "review.rapid": partial(self._switch, "rapid", default=False),
+            "review.edit_queue": self._edit_queue,
+        }
+
+    def _item_commands(self) -> Actions:
+        return {
+            **{f"review.digit_{n}": partial(self._press_digit, n) for n in range(10)},
+            "review.true": partial(self._press_truth, True),
+            "review.false": partial(self._press_truth, False),
+            "review.decimal": self._open_decimal,
+            "review.clear": self._clear,
+            "review.up": partial(self._move, -1),
+            "review.down": partial(self._move, 1),
+            "review.complete": self._complete,
+            "review.skip": lambda: self._step(self.flow.skip, "Skipped. Undo brings it back."),
+            "review.later": lambda: self._step(self.flow.later, "Left for later."),
+            "review.next": lambda: self._step(partial(self.flow.browse, 1), typing=False),
+            "review.note": self.panel.focus_note,
+            "review.correct": self._correct,
+            "review.correction_format": self._switch_correction_format,
+            "review.discard_correction": self._discard_correction,
+            "review.dataset": self._pick_dataset,
+            "review.comment": self._comment,
+            "review.post_comment": self._post_comment,
+            "review.verdicts": self._reveal_verdicts,
+            "review.next_view": self.viewer.next_view,
+            "review.exact": self.viewer.toggle_exact,
+            "review.unfold": self.viewer.toggle_unfolded,
+            "review.find": self.viewer.open_find,
+            "review.scroll": partial(self.viewer.scroll_page, up=False),
+            "review.scroll_up": partial(self.viewer.scroll_page, up=True),
+            "review.enter_view": self.viewer.enter_tree,
+            "review.copy_value": partial(self._copy, self.viewer.copy),
+            "review.copy_path": partial(self._copy, self.viewer.json.copy_path),
+            "review.instructions": partial(self._switch, "instructions", default=True),
+        }
+
+    def commands(self) -> Actions:
+        return self._on_item if self.flow.sheet else self._always
+
+    def ticked(self) -> set[str]:
+        return {"review.rapid"} if self.context.preference("rapid", False) else set()
+
+    @property
+    def sheet(self) -> Sheet:
+        assert self.flow.sheet
+        return self.flow.sheet
+
+    def open(self, flow: ReviewFlow) -> None:
+        self.flow = flow
+        self.items.hide()
+        self._show_item()
+
+    def queue_id(self) -> str:
+        return self.flow.queue.id
+
+    def leave(self) -> None:
+        self._save_timer.stop()
+        self.flow.save()
+        try:
+            self.flow.release()
+        except VeriError:
+            self.context.said.emit("The item stays reserved for you until its time runs out.")
+
+    def refresh(self) -> None:
+        before = self.flow.sheet
+        had_content = before and before.target.content is not None
+        self.flow.refresh()
+        sheet = self.flow.sheet
+        if (
+            sheet is None
+            or sheet is not before
+            or had_content != (sheet.target.content is not None)
+        ):
+            self._show_item()
+        else:
+            self._show_surroundings()
+            if not self.panel.shows(sheet.questions):
+                self.panel.show_sheet(sheet)
+
+    def take_focus(self) -> None:
+        self.setFocus()
+        self.viewer.close_find()
+        self.viewer.back_to_content()
+        if self.flow.sheet:
+            self.sheet.leave_text_answer()
+            self.panel.show_sheet(self.sheet)
+            if self.sheet.draft.correction is None:
+                self.correction.hide()
+
+    def show_error(self, error: VeriError) -> bool:
+        unsaved = isinstance(error, StorageError)
+        self.panel.notice.say(
+            f"Not saved. {error} Your answers are still here." if unsaved else str(error)
+        )
+        return self.flow.sheet is not None
+
+    def _step(self, step: Callable[[], object], said: str = "", *, typing: bool = True) -> None:
+        """Moves to another item. Without `typing`, no text box there catches the arrows."""
+        before = self.flow.sheet
+        step()
+        if self.flow.sheet is not before:
+            self._show_item(typing=typing)
+            self.context.said.emit(said)
+
+    def _show_item(self, *, typing: bool = True) -> None:
+        sheet = self.flow.sheet
+        self.setFocus()
+        self.panel.notice.say("")
+        self._pages.setCurrentWidget(self._item_page if sheet else self.end)
+        self._show_surroundings()
+        if sheet:
+            self.viewer.close_find()
+            self.panel.show_sheet(sheet)
+            self.scores.show_scores(None)
+            self.correction.show_sheet(sheet, self.flow.queue.settings.dataset)
+            self.viewer.show_parts(sheet.parts)
+            if typing and sheet.answer(sheet.active) is None:
+                self._focus_active()
+
+    def _show_surroundings(self) -> None:
+        queue, counts, sheet = self.flow.queue, self.flow.counts, self.flow.sheet
+        self.context.counts_changed.emit(queue.id, counts)
+        if not self.items.isHidden():
+            self.items.follow(counts, sheet.item.position if sheet else 0)
+        if sheet is None:
+            self.end.show_state(queue, counts)
+            return
+        target = sheet.target
+        when = date_and_time(target.occurred_at or target.created_at)
+        when = when if target.occurred_at else f"added {when}"
+        self.title.setText(queue.name)
+        self.details.setText(f"{shortened(target.external_id, 48)} · {when}")
+        self.status.setText(_status_of(sheet))
+        shown = self.context.preference("instructions", True)
+        self.panel.show_instructions(queue.settings.instructions, shown=shown)
+        self.panel.show_progress(sheet.item.position, counts, self.flow.seconds_left)
+        self.comments.show_comments(sheet.comments, sheet.draft.comment)
+        self.viewer.set_title(self.comments, f"Comments {len(sheet.comments) or ''}".strip())
+
+    def _redraw(self) -> None:
+        if self.isVisible() and self.flow.sheet:
+            self.viewer.redraw()
+            self.comments.show_comments(self.sheet.comments, self.sheet.draft.comment, redraw=True)
+            editing = not self.correction.isHidden()
+            self.correction.show_sheet(
+                self.sheet, self.flow.queue.settings.dataset, editing=editing
+            )
+
+    def _focus_active(self) -> None:
+        control = self.panel.controls[self.sheet.active]
+        if control.box and not control.buttons:
+            control.focus_box()
+        else:
+            self.setFocus()
+        self.panel.show_active(self.sheet.active)
+
+    def _edit(self, **fields: str) -> None:
+        draft = self.sheet.draft
+        for name, value in fields.items():
+            setattr(draft, name, value)
+        self.flow.touch()
+        self.panel.notice.say("")
+        if len(draft.note) + len(draft.correction or "") > _SAVE_AT_ONCE_CHARACTERS:
+            self._save_timer.start()
+        else:
+            self.flow.save()
+
+    def _choose(self, index: int, answer: Answer) -> None:
+        was_last = self.sheet.choose(index, answer)
+        self.panel.show_sheet(self.sheet)
+        if self.sheet.answer(self.sheet.active) is None:
+            self._focus_active()
+        else:
+            self.setFocus()
+        self._edit()
+        if was_last and self.context.preference("rapid", False):
+            self._complete()
+
+    def _type(self, index: int, text: str) -> None:
+        self.sheet.set_answer(index, text)
+        self.panel.controls[index].show_answer(text or None, in_box=True)
+        self.panel.show_active(index)
+        self._edit()
+
+    def _activate(self, index: int) -> None:
+        self.sheet.active = index
+        self._focus_active()
+
+    def _move(self, offset: int) -> None:
+        self.sheet.move(offset)
+        self._focus_active()
+
+    def _press_digit(self, digit: int) -> None:
+        index, control = self.sheet.active, self.panel.controls[self.sheet.active]
+        keyed = keyed_answers(control.config.spec)
+        if digit in keyed:
+            self._choose(index, keyed[digit])
+        elif not keyed:
+            self._focus_active()
+            control.start_with(str(digit))
+
+    def _press_truth(self, answer: bool) -> None:
+        if self.sheet.questions[self.sheet.active].spec.type == "boolean":
+            self._choose(self.sheet.active, answer)
+
+    def _open_decimal(self) -> None:
+        if (index := self.sheet.question_for_decimal()) is not None:
+            whole = self.sheet.answer(index)
+            self._activate(index)
+            self.panel.controls[index].start_with(f"{whole}." if isinstance(whole, int) else "")
+
+    def _clear(self) -> None:
+        self.sheet.set_answer(self.sheet.active, None)
+        self.panel.show_sheet(self.sheet)
+        self._edit()
+
+    def _complete(self) -> None:
+        amending = self.sheet.review is not None and self.sheet.review.outcome == "completed"
+        try:
+            self._step(self.flow.complete, "Changes saved." if amending else "")
+        except Unanswered as error:
+            self._focus_active()
+            self.panel.notice.say(str(error), "info")
+        except BadCorrection:
+            self._correct()
+            raise
+
+    def _undo(self) -> None:
+        outcome = self.flow.undo()
+        self._show_item(typing=False)
+        self.context.said.emit(f"Undone: no longer {outcome}." if outcome else "Nothing to undo.")
+
+    def _switch(self, preference: str, *, default: bool) -> None:
+        on = not self.context.preference(preference, default)
+        self.context.set_preference(preference, on)
+        self._show_surroundings()
+        if preference == "rapid":
+            self.context.said.emit(f"Rapid mode is {'on' if on else 'off'}.")
+
+    def _toggle_items(self) -> None:
+        if self.items.isHidden():
+            sheet, counts = self.flow.sheet, self.flow.counts
+            status: ItemStatus | None = "skipped" if sheet is None and counts.skipped else None
+            self.items.open(self.queue_id(), counts, sheet.item.position if sheet else 0, status)
+        else:
+            self.setFocus()
+            self.items.hide()
+
+    def _edit_queue(self) -> None:
+        from veri_desktop.ui.queues.editor import QueueEditor
+
+        QueueEditor(self, self.context, self.flow.queue)
+
+    def _correct(self) -> None:
+        if self.correction.isHidden():
+            self.correction.show_sheet(self.sheet, self.flow.queue.settings.dataset, editing=True)
+        self.correction.editor.focus_at_end()
+
+    def _switch_correction_format(self) -> None:
+        self._correct()
+        self.sheet.draft.correction_is_json ^= True
+        self.correction.show_settings(self.flow.queue.settings.dataset)
+        self._edit()
+
+    def _discard_correction(self) -> None:
+        self.sheet.draft.correction = None
+        self.take_focus()
+        self._edit()
+
+    def _pick_dataset(self) -> None:
+        with self.context.database.read() as tx:
+            found = datasets.listing(tx, self.flow.queue.connection_id)
+        current = self.flow.queue.settings.dataset
+        names = sorted(
+            (d.name for d in found if d.format in (None, "eval")), key=lambda n: n != current
+        )
+        known = [Option(name, partial(self._use_dataset, name)) for name in names]
+
+        def options_for(typed: str) -> list[Option]:
+            options, new = matching(known, typed), typed.strip() or ("" if names else "golden")
+            if new and new.casefold() not in map(str.casefold, names):
+                options.append(Option(f"New dataset “{new}”", partial(self._use_dataset, new)))
+            if current or self.sheet.draft.dataset:
+                options.append(Option("No dataset", partial(self._use_dataset, None)))
+            return options
+
+        Picker(
+            self.window(), "Add this item, and later corrections, to which dataset?", options_for
+        )
+
+    def _use_dataset(self, name: str | None) -> None:
+        self.flow.use_dataset(name)
+        self._show_surroundings()
+        if not self.correction.isHidden():
+            self.correction.show_settings(self.flow.queue.settings.dataset)
+
+    def _comment(self) -> None:
+        self.viewer.choose(self.comments)
+        self.comments.box.focus_at_end()
+
+    def _post_comment(self) -> None:
+        self.flow.post_comment()
+        self._show_surroundings()
+
+    def _reveal_verdicts(self) -> None:
+        self.scores.show_scores(self.flow.reveal_verdicts())
+        self.viewer.show_parts(self.sheet.parts)
+        self.viewer.choose(self.scores)
+
+    def _copy(self, copy: Callable[[], bool]) -> None:
+        self.context.said.emit("Copied." if copy() else "Select some text, or a value in JSON.")
+
+
+def _status_of(sheet: Sheet) -> str:
+    notes = []
+    if sheet.review:
+        notes.append(f"You {sheet.review.outcome} this")
+    elif sheet.item.status in ("completed", "skipped"):
+        notes.append(f"{sheet.item.status.capitalize()} by someone else")
+    elif sheet.other_holders:
+        notes.append(f"Held by {', '.join(sheet.other_holders)}")
+    if sheet.draft.dataset:
+        notes.append(f"Goes to “{sheet.draft.dataset}”")
+    return " · ".join(notes)

@@ -1,0 +1,18 @@
+"""The screens in the sidebar. Each is imported when first shown, so none slows the start.
+
+A screen called NAME is opened by the command `app.NAME`.
+"""
+
+from pkgutil import resolve_name
+
+from veri_desktop.ui.context import Context, Screen
+
+SCREENS = {
+    "queues": "veri_desktop.ui.queues.screen:QueuesScreen",
+    "configs": "veri_desktop.ui.configs.screen:ConfigsScreen",
+}
+
+
+def make_screen(name: str, context: Context) -> Screen:
+    screen: Screen = resolve_name(SCREENS[name])(context)
+    return screen

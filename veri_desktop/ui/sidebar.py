@@ -1,0 +1,72 @@
+"""The places in the window, and the queues with how much is left in each."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QListWidgetItem
+
+from veri_desktop.domain.queues import Counts
+from veri_desktop.store import queues
+from veri_desktop.ui import theme
+from veri_desktop.ui.commands import BY_ID
+from veri_desktop.ui.context import Context
+from veri_desktop.ui.screens import SCREENS
+from veri_desktop.ui.widgets.basics import column
+from veri_desktop.ui.widgets.picker import HINT_ROLE, hinted_item, hinted_list
+
+
+class Sidebar(QFrame):
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self.setObjectName("sidebar")
+        self._context = context
+        self._rows: dict[str, QListWidgetItem] = {}  # By screen name or queue id.
+        self._current = ""
+        self.queue_names: dict[str, str] = {}
+        self.list = hinted_list("Places and queues")
+        self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.list.itemClicked.connect(self._go)
+        self.setLayout(column(self.list, margins=(8, 6, 8, 6)))
+        context.counts_changed.connect(self._show_count)
+        context.restyled.connect(self._build)
+
+    def refresh(self) -> None:
+        with self._context.database.read() as tx:
+            summaries = queues.summaries(tx)
+        names = {summary.queue.id: summary.queue.name for summary in summaries}
+        if names != self.queue_names or not self._rows:
+            self.queue_names = names
+            self._build()
+        for summary in summaries:
+            self._show_count(summary.queue.id, summary.counts)
+
+    def _build(self) -> None:
+        counts = {key: item.data(HINT_ROLE) for key, item in self._rows.items()}
+        self.setFixedWidth(min(theme.px(196), 240))
+        self.list.clear()
+        self._rows = {}
+        places = {name: BY_ID[f"app.{name}"].title for name in SCREENS}
+        for heading, rows in (("WORKSPACE", places), ("ON THIS COMPUTER", self.queue_names)):
+            if rows:
+                item = QListWidgetItem(("\n" if self._rows else "") + heading)
+                item.setFlags(Qt.ItemFlag.NoItemFlags)
+                item.setFont(theme.font(11, bold=True))
+                self.list.addItem(item)
+            for key, text in rows.items():
+                self._rows[key] = hinted_item(text, counts.get(key, ""))
+                self.list.addItem(self._rows[key])
+        self.select(self._current)
+
+    def select(self, key: str) -> None:
+        self._current = key
+        self.list.setCurrentRow(self.list.row(self._rows[key]) if key in self._rows else -1)
+
+    def _show_count(self, queue_id: str, counts: Counts) -> None:
+        if queue_id in self._rows:
+            self._rows[queue_id].setData(HINT_ROLE, f"{counts.open:,}" if counts.open else "")
+
+    def _go(self, item: QListWidgetItem) -> None:
+        key = next((key for key, row in self._rows.items() if row is item), None)
+        self.select(self._current)  # The window selects the new place if it does go there.
+        if key in SCREENS:
+            self._context.command.emit(f"app.{key}")
+        elif key:
+            self._context.review_requested.emit(key)

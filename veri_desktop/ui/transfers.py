@@ -1,0 +1,132 @@
+"""Starts the long work that moves items in and out, and tells the reviewer how it ended.
+
+`formats` is imported only when needed, to keep it off the start-up path.
+"""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QWidget
+
+from veri_desktop.domain.errors import Cancelled, VeriError
+from veri_desktop.domain.wording import counted
+from veri_desktop.store import bulk, queues
+from veri_desktop.ui.context import Context
+from veri_desktop.ui.jobs import Job
+from veri_desktop.ui.widgets.dialogs import Question, choose_file
+
+if TYPE_CHECKING:
+    from veri_desktop.formats.importing import ImportOptions, ImportResult
+
+_READABLE = ["Model data (*.jsonl *.json *.ndjson *.csv *.tsv *.xlsx *.gz)", "Any file (*)"]
+_WRITABLE = ["JSON lines (*.jsonl)"]
+_QUICK_BYTES = 200_000
+
+
+def is_quick(path: Path) -> bool:
+    return (
+        path.is_file()
+        and path.suffix.lower() not in (".gz", ".xlsx")
+        and path.stat().st_size < _QUICK_BYTES
+    )
+
+
+def choose_import(parent: QWidget, context: Context, queue_id: str | None = None) -> None:
+    choose_file(parent, "Open a file", _READABLE, lambda p: open_file(parent, context, p, queue_id))
+
+
+def open_file(parent: QWidget, context: Context, path: Path, queue_id: str | None = None) -> None:
+    from veri_desktop.ui.importing.dialog import ImportDialog
+
+    ImportDialog(parent, context, path, queue_id)
+
+
+def start_import(
+    parent: QWidget,
+    context: Context,
+    path: Path,
+    queue_id: str,
+    options: "ImportOptions",
+    *,
+    is_new: bool,
+) -> None:
+    """A queue that `is_new` was made for this file, and goes again if nothing comes of it."""
+    from veri_desktop.formats.importing import import_file
+
+    def give_up() -> None:
+        with context.database.read() as tx:
+            unused = is_new and not queues.counts(tx, queue_id).total
+        if unused:
+            delete_queue(context, queue_id)
+
+    def skip_bad_lines() -> None:
+        start_import(
+            parent, context, path, queue_id, replace(options, skip_bad_lines=True), is_new=is_new
+        )
+
+    def on_result(result: "ImportResult") -> None:
+        context.changed.emit()
+        context.review_offered.emit(queue_id)
+        context.said.emit(result.summary.partition("\n")[0])
+
+    def on_error(error: VeriError) -> None:
+        if error.code == "bad_lines":
+            question = Question(
+                parent,
+                "Some lines are broken",
+                str(error),
+                "Skip them and import the rest",
+                skip_bad_lines,
+            )
+            question.rejected.connect(give_up)
+            return
+        _report(parent, context, f"{path.name} was not imported", error)
+        give_up()
+
+    arguments = (path, queue_id, options)
+    context.jobs.start(
+        Job(f"Importing {path.name}", import_file, arguments, on_result, on_error, is_quick(path))
+    )
+
+
+def choose_export(parent: QWidget, context: Context, queue_id: str) -> None:
+    from veri_desktop.formats.export import export_queue
+
+    with context.database.read() as tx:
+        name = queues.get(tx, queue_id).name
+
+    def start(path: Path) -> None:
+        context.jobs.start(
+            Job(
+                f"Exporting {name}",
+                export_queue,
+                (queue_id, path),
+                lambda count: context.said.emit(f"Exported {counted(count, 'item')} to {path}"),
+                lambda error: _report(parent, context, f"“{name}” was not exported", error),
+            )
+        )
+
+    choose_file(parent, f"Export “{name}”", _WRITABLE, start, save_as=f"{name}-reviews")
+
+
+def delete_queue(context: Context, queue_id: str) -> None:
+    with context.database.write() as tx:
+        queues.delete(tx, queue_id)
+    context.changed.emit()
+    sweep_if_needed(context)
+
+
+def sweep_if_needed(context: Context) -> None:
+    """What it removes is already hidden, so a failure can wait for the next start."""
+    with context.database.read() as tx:
+        needed = bulk.needs_sweep(tx)
+    if needed:
+        context.jobs.start(Job("", bulk.sweep, (), lambda _: None, lambda _: None))
+
+
+def _report(parent: QWidget, context: Context, title: str, error: VeriError) -> None:
+    if isinstance(error, Cancelled):
+        context.said.emit(str(error))
+    else:
+        Question(parent, title, str(error))

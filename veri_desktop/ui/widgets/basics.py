@@ -1,0 +1,188 @@
+"""Labels, boxes and layouts. Every label here shows its text as text, never as markup."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from PySide6.QtCore import QDate, QDateTime, QLocale, QSize, Qt
+from PySide6.QtGui import QPainter, QPaintEvent, QTextCursor
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QCheckBox,
+    QComboBox,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QLineEdit,
+    QTextEdit,
+    QVBoxLayout,
+    QWidget,
+)
+
+from veri_desktop.domain.wording import printable
+from veri_desktop.ui import theme
+
+Margins = int | tuple[int, int, int, int]
+Part = QWidget | QLayout | None  # None is stretch.
+
+
+class Label(QLabel):
+    """`look` picks a style from the theme."""
+
+    def __init__(self, text: str = "", look: str = "", *, wrap: bool = False) -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setProperty("look", look)
+        self.setWordWrap(wrap)
+        self.setText(text)
+
+    def setText(self, text: str) -> None:
+        super().setText(printable(text))
+
+
+class LineLabel(Label):
+    """One line that ends in an ellipsis rather than widen the window."""
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, super().minimumSizeHint().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), self.alignment() | Qt.TextFlag.TextSingleLine, text)
+
+
+class Notice(Label):
+    """A message that takes no room until there is one."""
+
+    def __init__(self) -> None:
+        super().__init__(wrap=True)
+        self.hide()
+
+    def say(self, text: str, look: str = "error") -> None:
+        if text and look != self.property("look"):
+            self.setProperty("look", look)
+            self.style().unpolish(self)
+            self.style().polish(self)
+        self.setText(text)
+        self.setVisible(bool(text))
+
+
+class TextBox(QTextEdit):
+    """Plain text on several lines, each paragraph running in its own direction."""
+
+    def __init__(self, name: str, placeholder: str = "", lines: int = 0) -> None:
+        super().__init__()
+        self.setAcceptRichText(False)
+        self.setTabChangesFocus(True)
+        self.setAccessibleName(name)
+        self.setPlaceholderText(placeholder)
+        self._lines = lines
+
+    def sizeHint(self) -> QSize:
+        if not self._lines:
+            return super().sizeHint()
+        return QSize(theme.px(200), self.fontMetrics().lineSpacing() * self._lines + 16)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(40, self.sizeHint().height()) if self._lines else super().minimumSizeHint()
+
+    def text(self) -> str:
+        # toPlainText would turn non-breaking spaces into plain ones.
+        return self.document().toRawText().replace("\u2029", "\n").replace("\u2028", "\n")
+
+    def focus_at_end(self) -> None:
+        self.setFocus()
+        self.moveCursor(QTextCursor.MoveOperation.End)
+
+    def show_text(self, text: str) -> None:
+        """Sets the text without reporting it as typed."""
+        if text != self.text():
+            blocked = self.blockSignals(True)
+            self.setPlainText(printable(text))
+            self.blockSignals(blocked)
+
+
+def line_box(name: str, text: str = "", placeholder: str = "") -> QLineEdit:
+    box = QLineEdit(text)
+    box.setAccessibleName(name)
+    box.setPlaceholderText(placeholder)
+    return box
+
+
+def tick_box(text: str, ticked: bool) -> QCheckBox:
+    box = QCheckBox(text)
+    box.setChecked(ticked)
+    return box
+
+
+def choice_box(name: str, choices: Mapping[Any, str], current: object = None) -> QComboBox:
+    box = QComboBox()
+    box.setAccessibleName(name)
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    set_choices(box, choices, current)
+    return box
+
+
+def set_choices(box: QComboBox, choices: Mapping[Any, str], current: object) -> None:
+    box.clear()
+    for value, words in choices.items():
+        box.addItem(printable(words), value)
+    box.setCurrentIndex(list(choices).index(current) if current in choices else 0)
+
+
+def row(*parts: Part, spacing: int = 8, margins: Margins = 0) -> QBoxLayout:
+    return _filled(QHBoxLayout(), parts, spacing, margins)
+
+
+def column(*parts: Part, spacing: int = 8, margins: Margins = 0) -> QBoxLayout:
+    return _filled(QVBoxLayout(), parts, spacing, margins)
+
+
+def _filled(box: QBoxLayout, parts: tuple[Part, ...], spacing: int, margins: Margins) -> QBoxLayout:
+    box.setSpacing(spacing)
+    box.setContentsMargins(*((margins,) * 4 if isinstance(margins, int) else margins))
+    for part in parts:
+        if part is None:
+            box.addStretch(1)
+        elif isinstance(part, QLayout):
+            box.addLayout(part)
+        else:
+            box.addWidget(part)
+    return box
+
+
+def frame(layout: QLayout, name: str = "") -> QFrame:
+    """`name` picks a style from the theme."""
+    widget = QFrame()
+    widget.setObjectName(name)
+    widget.setLayout(layout)
+    return widget
+
+
+def field(caption: str, *parts: Part) -> QFrame:
+    return frame(column(Label(caption, "strong"), *parts, spacing=4))
+
+
+def centred(*parts: Part) -> QFrame:
+    """The layout of an empty state."""
+    for part in parts:
+        if isinstance(part, QLabel):
+            part.setAlignment(Qt.AlignmentFlag.AlignCenter)
+    return frame(column(None, *parts, None, spacing=14, margins=(60, 20, 60, 60)))
+
+
+def date_and_time(moment: datetime) -> str:
+    return QLocale().toString(_local(moment), "d MMM yyyy, HH:mm")
+
+
+def short_date(moment: datetime) -> str:
+    day = _local(moment).date()
+    return QLocale().toString(
+        day, "d MMM" if day.year() == QDate.currentDate().year() else "d MMM yyyy"
+    )
+
+
+def _local(moment: datetime) -> QDateTime:
+    return QDateTime.fromSecsSinceEpoch(int(moment.timestamp()))

@@ -1,0 +1,138 @@
+"""Dialogs. None of them blocks: each reports through a callback."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QDialog, QFileDialog, QLayout, QWidget
+
+from veri_desktop.domain.errors import VeriError
+from veri_desktop.ui.keys import key_name
+from veri_desktop.ui.theme import px
+from veri_desktop.ui.widgets.basics import Label, Notice, column, line_box, row
+from veri_desktop.ui.widgets.buttons import Button, Look
+
+
+class Dialog(QDialog):
+    """A title, a body, and one main action. An error from `act` shows here and keeps it open."""
+
+    def __init__(
+        self,
+        parent: QWidget,
+        title: str,
+        action: str,
+        look: Look = "primary",
+        cancel: str = "Cancel",
+    ) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.notice = Notice()
+        self.action_button = Button(action, self.confirm, look, "" if look == "danger" else "Enter")
+        self.cancel_button = Button(cancel, self.reject, key="Esc")
+        self.buttons = row(None, *([self.cancel_button] if cancel else []), self.action_button)
+        heading = Label(title, "title", wrap=True)
+        self._layout = column(heading, self.notice, self.buttons, spacing=14, margins=22)
+        self.finished.connect(parent.window().activateWindow)
+
+    def present(self, body: QLayout, width: int, height: int = 0) -> None:
+        self._layout.insertLayout(1, body, 1)
+        self.setLayout(self._layout)
+        room = self.screen().availableSize()
+        width = min(px(width), room.width() - 40)
+        height = px(height) or self._layout.totalHeightForWidth(width)
+        self.resize(width, min(height, room.height() - 50))
+        self.open()
+        self.activateWindow()
+
+    def act(self) -> None:
+        """What the main button does."""
+
+    def confirm(self) -> None:
+        if not self.action_button.isEnabled():
+            return
+        try:
+            self.act()
+        except VeriError as error:
+            self.notice.say(str(error))
+        else:
+            self.accept()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key, focused = key_name(event), self.focusWidget()
+        if key not in ("Enter", "Ctrl+Enter"):
+            super().keyPressEvent(event)
+        elif event.isAutoRepeat():
+            return
+        elif key == "Enter" and isinstance(focused, Button):
+            focused.click()
+        else:
+            self.confirm()
+
+
+class Question(Dialog):
+    """A message with one action. A dangerous action needs more than Enter."""
+
+    def __init__(
+        self,
+        parent: QWidget,
+        title: str,
+        message: str,
+        action: str = "OK",
+        on_confirm: Callable[[], object] | None = None,
+        look: Look = "primary",
+    ) -> None:
+        super().__init__(parent, title, action, look, cancel="Cancel" if on_confirm else "")
+        self._on_confirm = on_confirm
+        self.message = Label(message, wrap=True)
+        self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.present(column(self.message), 520)
+        (self.cancel_button if look == "danger" else self.action_button).setFocus()
+
+    def act(self) -> None:
+        if self._on_confirm:
+            self._on_confirm()
+
+
+class TextQuestion(Dialog):
+    def __init__(
+        self, parent: QWidget, title: str, hint: str, text: str, on_save: Callable[[str], object]
+    ) -> None:
+        super().__init__(parent, title, "Save")
+        self._on_save = on_save
+        self.box = line_box(title, text)
+        self.present(column(Label(hint, "muted", wrap=True), self.box), 440)
+        self.box.setFocus()
+        self.box.selectAll()
+
+    def act(self) -> None:
+        self._on_save(self.box.text())
+
+
+def choose_file(
+    parent: QWidget,
+    title: str,
+    kinds: list[str],
+    on_choice: Callable[[Path], object],
+    save_as: str = "",
+) -> None:
+    """`kinds` are filters such as “JSON lines (*.jsonl)”. With `save_as`, the file may be new."""
+    dialog = QFileDialog(parent, title)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.setNameFilters(kinds)
+    if save_as:
+
+        def use_suffix(kind: str) -> None:
+            dialog.setDefaultSuffix(kind.rpartition(".")[2].rstrip(")"))
+
+        use_suffix(kinds[0])
+        dialog.filterSelected.connect(use_suffix)
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.selectFile(save_as)
+    else:
+        dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+    dialog.finished.connect(parent.window().activateWindow)
+    dialog.accepted.connect(lambda: on_choice(Path(dialog.selectedFiles()[0])))
+    dialog.open()
+    dialog.activateWindow()

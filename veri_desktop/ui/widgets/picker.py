@@ -1,0 +1,169 @@
+"""Type-ahead choice from a list: the command palette, datasets, and long lists of labels."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, Qt, Signal
+from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QPainter
+from PySide6.QtWidgets import (
+    QFrame,
+    QLineEdit,
+    QListWidget,
+    QListWidgetItem,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QWidget,
+)
+
+from veri_desktop.domain.wording import printable
+from veri_desktop.ui import theme
+from veri_desktop.ui.keys import key_name
+from veri_desktop.ui.widgets.basics import Label, column
+
+HINT_ROLE = Qt.ItemDataRole.UserRole + 1
+
+
+class Option(NamedTuple):
+    text: str
+    choose: Callable[[], object]
+    hint: str = ""
+
+
+def matching(options: Sequence[Option], typed: str) -> list[Option]:
+    """Exact matches first, then those that start with the text, then those with all its words."""
+    typed = typed.strip().casefold()
+    if not typed:
+        return list(options)
+    ranked = []
+    for option in options:
+        text = option.text.casefold()
+        tests = (
+            text == typed,
+            option.hint == typed and typed.isdigit(),
+            text.startswith(typed),
+            all(word in text for word in typed.split()),
+        )
+        if any(tests):
+            ranked.append((tests.index(True), option))
+    return [option for _, option in sorted(ranked, key=lambda pair: pair[0])]
+
+
+class HintDelegate(QStyledItemDelegate):
+    """Draws a row's hint at its right edge."""
+
+    def paint(
+        self,
+        painter: QPainter,
+        option: QStyleOptionViewItem,
+        index: QModelIndex | QPersistentModelIndex,
+    ) -> None:
+        hint, box = index.data(HINT_ROLE) or "", QRect(option.rect).adjusted(0, 0, -10, 0)
+        self.initStyleOption(option, index)
+        room = box.width() - option.fontMetrics.horizontalAdvance(hint) - 24
+        option.text = option.fontMetrics.elidedText(option.text, Qt.TextElideMode.ElideRight, room)
+        style = option.widget.style()
+        style.drawControl(style.ControlElement.CE_ItemViewItem, option, painter, option.widget)
+        painter.setPen(QColor(theme.colours.muted))
+        painter.drawText(box, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, hint)
+
+
+def hinted_list(name: str) -> QListWidget:
+    view = QListWidget()
+    view.setAccessibleName(name)
+    view.setItemDelegate(HintDelegate(view))
+    view.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    return view
+
+
+def hinted_item(text: str, hint: str) -> QListWidgetItem:
+    item = QListWidgetItem(printable(text))
+    item.setData(HINT_ROLE, hint)
+    item.setData(Qt.ItemDataRole.AccessibleDescriptionRole, hint)
+    return item
+
+
+class TypeAhead(QLineEdit):
+    """A text box that filters `list`. Arrows move in the list and Enter chooses."""
+
+    chosen = Signal()
+    focus_changed = Signal(bool)
+
+    def __init__(
+        self, name: str, options_for: Callable[[str], list[Option]], *, offers_first: bool = True
+    ) -> None:
+        """Without `offers_first`, Enter chooses nothing until something is typed or picked."""
+        super().__init__()
+        self._offers_first = offers_first
+        self.setAccessibleName(name)
+        self._options_for = options_for
+        self._options: list[Option] = []
+        self.list = hinted_list(f"{name}: choices")
+        self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.list.clicked.connect(self._choose)
+        self.textChanged.connect(self.filter)
+
+    def filter(self) -> None:
+        self._options = self._options_for(self.text())
+        self.list.clear()
+        for option in self._options:
+            self.list.addItem(hinted_item(option.text, option.hint))
+        self.list.setCurrentRow(0 if self._offers_first or self.text() else -1)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key = key_name(event)
+        if key in ("Up", "Down"):
+            row = self.list.currentRow() + (1 if key == "Down" else -1)
+            self.list.setCurrentRow(max(0, min(row, self.list.count() - 1)))
+        elif key != "Enter":
+            super().keyPressEvent(event)
+        elif not event.isAutoRepeat():
+            self._choose()
+
+    def _choose(self) -> None:
+        if self.list.currentRow() >= 0:
+            option = self._options[self.list.currentRow()]
+            self.chosen.emit()
+            option.choose()
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        super().focusInEvent(event)
+        self.focus_changed.emit(True)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        if event.reason() not in (
+            Qt.FocusReason.ActiveWindowFocusReason,
+            Qt.FocusReason.PopupFocusReason,
+        ):
+            self.focus_changed.emit(False)
+
+
+class Picker(QFrame):
+    """Floats inside the window rather than in one of its own, so no key typed early is lost."""
+
+    def __init__(
+        self, window: QWidget, title: str, options_for: Callable[[str], list[Option]]
+    ) -> None:
+        super().__init__(window)
+        self.setObjectName("picker")
+        self._previous_focus = window.focusWidget()
+        self.box = TypeAhead(title, options_for)
+        self.box.chosen.connect(self.dismiss)
+        self.box.focus_changed.connect(lambda focused: None if focused else self.dismiss())
+        self.setLayout(
+            column(Label(title, "strong", wrap=True), self.box, self.box.list, margins=14)
+        )
+        width = min(theme.px(560), window.width() - 40)
+        height = min(theme.px(420), window.height() - 120)
+        self.setGeometry((window.width() - width) // 2, 70, width, height)
+        self.box.filter()
+        self.show()
+        self.raise_()
+        self.box.setFocus()
+
+    def dismiss(self) -> None:
+        self.box.blockSignals(True)
+        if self._previous_focus and self.window().focusWidget() is self.box:
+            self._previous_focus.setFocus()
+        self.hide()
+        self.deleteLater()

@@ -1,0 +1,271 @@
+"""The main window: it holds the screens and runs commands."""
+
+import logging
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QSize, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
+from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QStackedWidget
+
+from veri_desktop.domain.errors import NotFound, VeriError
+from veri_desktop.store import reviewers
+from veri_desktop.ui import theme, transfers
+from veri_desktop.ui.commands import Actions
+from veri_desktop.ui.context import Context, Screen
+from veri_desktop.ui.keys import KeyRouter
+from veri_desktop.ui.menus import Menus, open_palette
+from veri_desktop.ui.review.flow import ReviewFlow
+from veri_desktop.ui.review.screen import ReviewScreen
+from veri_desktop.ui.screens import SCREENS, make_screen
+from veri_desktop.ui.sidebar import Sidebar
+from veri_desktop.ui.status_bar import StatusBar
+from veri_desktop.ui.widgets.basics import column, frame, row
+from veri_desktop.ui.widgets.dialogs import Question, TextQuestion
+from veri_desktop.ui.widgets.picker import Option, Picker
+
+log = logging.getLogger(__name__)
+
+_WATCH_MS = 1000
+
+
+class MainWindow(QMainWindow):
+    def __init__(self, app: QApplication, context: Context) -> None:
+        super().__init__()
+        self._app, self.context = app, context
+        self._restyle()
+        self.setWindowTitle("Veri Desktop")
+        self.setWindowIcon(QIcon(str(theme.RESOURCES / "icon.svg")))
+        self.setAcceptDrops(True)
+        self._screens: dict[str, Screen] = {}
+        self.current = Screen(context)
+        self._stack, self.sidebar, self.status = (
+            QStackedWidget(),
+            Sidebar(context),
+            StatusBar(context),
+        )
+        self.setCentralWidget(
+            frame(column(row(self.sidebar, self._stack, spacing=0), self.status, spacing=0))
+        )
+        self._commands = self._own_commands()
+        self._menus = Menus(self.menuBar(), context, self.available, self._ticked)
+        self._keys = KeyRouter(
+            self, lambda key: context.keymap.command(key, self.current.name), self.run, self._escape
+        )
+        app.focusChanged.connect(self._keys.follow_focus)
+        app.styleHints().colorSchemeChanged.connect(self._restyle)
+        context.command.connect(self.run)
+        context.review_requested.connect(self.review)
+        context.review_offered.connect(self._review_if_idle)
+        context.changed.connect(self.refresh)
+
+        self._seen_change = context.database.change_mark()
+        self._watch = QTimer(self, interval=_WATCH_MS)
+        self._watch.timeout.connect(self.notice_outside_changes)
+        self._watch.start()
+        self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
+        self.restoreGeometry(QByteArray.fromBase64(context.preference("geometry", "").encode()))
+        self.sidebar.refresh()
+
+    def _own_commands(self) -> Actions:
+        context = self.context
+        return {
+            **{f"app.{name}": partial(self.go, name) for name in SCREENS},
+            **{
+                f"app.theme_{c}": partial(self._set_look, "theme", c)
+                for c in ("system", "light", "dark")
+            },
+            "app.open": lambda: transfers.choose_import(self, context, self._empty_queue()),
+            "app.sample": self._open_sample,
+            "app.new_queue": self._new_queue,
+            "app.new_config": self._new_config,
+            "app.rename_me": self._ask_name,
+            "app.quit": self.close,
+            "app.zoom_in": partial(self._zoom, 1),
+            "app.zoom_out": partial(self._zoom, -1),
+            "app.zoom_reset": partial(self._set_look, "zoom", 1.0),
+            "app.palette": self._open_palette,
+            "app.keys": self._open_keys,
+        }
+
+    def available(self) -> Actions:
+        actions = {**self._commands, **self.current.commands()}
+        if queue_id := self.current.queue_id():
+            actions["app.export"] = partial(transfers.choose_export, self, self.context, queue_id)
+        if self.context.jobs.running:
+            actions["app.cancel_job"] = self.context.jobs.cancel
+        return actions
+
+    def _ticked(self) -> set[str]:
+        return {f"app.theme_{self.context.preference('theme', 'system')}", *self.current.ticked()}
+
+    def run(self, command_id: str) -> None:
+        if picker := self._picker():
+            picker.dismiss()
+        try:
+            if action := self.available().get(command_id):
+                action()
+        except VeriError as error:
+            self.show_error(error)
+
+    def show_error(self, error: VeriError) -> None:
+        log.warning("Refused: %s", error.code, exc_info=error.__cause__)
+        if not self.current.show_error(error):
+            self.say_once("That did not work", str(error))
+
+    def say_once(self, title: str, message: str) -> None:
+        """A fault that repeats, as in painting, must not bury the window in dialogs."""
+        if not any(q.isVisible() and q.windowTitle() == title for q in self.findChildren(Question)):
+            Question(self, title, message)
+
+    def go(self, name: str) -> None:
+        self.current.leave()
+        self._show(self._screens.get(name) or make_screen(name, self.context), name)
+        self.refresh()
+        self.current.take_focus()
+
+    def review(self, queue_id: str) -> None:
+        if isinstance(self.current, ReviewScreen) and self.current.queue_id() == queue_id:
+            self.refresh()
+            return
+        flow = ReviewFlow(self.context.database, queue_id, self.context.reviewer)
+        self.current.leave()
+        flow.start()
+        screen = self._screens.get(ReviewScreen.name) or ReviewScreen(self.context)
+        assert isinstance(screen, ReviewScreen)
+        self._show(screen, queue_id)
+        screen.open(flow)
+
+    def _review_if_idle(self, queue_id: str) -> None:
+        """A finished import never takes the screen from someone who is busy with it."""
+        reviewing = isinstance(self.current, ReviewScreen) and self.current.flow.sheet
+        in_dialog = any(dialog.isVisible() for dialog in self.findChildren(QDialog))
+        if not (reviewing or in_dialog):
+            self.review(queue_id)
+
+    def _show(self, screen: Screen, place: str) -> None:
+        if screen.name not in self._screens:
+            self._screens[screen.name] = screen
+            self._stack.addWidget(screen)
+        self.current = screen
+        self._stack.setCurrentWidget(screen)
+        self.sidebar.select(place)
+        self._menus.show_for(screen.name)
+
+    def refresh(self) -> None:
+        self.sidebar.refresh()
+        try:
+            self.current.refresh()
+        except NotFound as error:
+            self.go("queues")
+            self.context.said.emit(str(error))
+
+    def notice_outside_changes(self) -> None:
+        """Commands, imports and the server write to the same file."""
+        mark, self._seen_change = self._seen_change, self.context.database.change_mark()
+        if mark != self._seen_change:
+            self.refresh()
+
+    def open_file(self, path: Path) -> None:
+        transfers.open_file(self, self.context, path, self._empty_queue())
+
+    def _empty_queue(self) -> str | None:
+        """A file opened while looking at an empty queue is meant for it."""
+        screen = self.current
+        is_empty = isinstance(screen, ReviewScreen) and not screen.flow.counts.total
+        return screen.queue_id() if is_empty else None
+
+    def _picker(self) -> Picker | None:
+        focused = self.focusWidget()
+        holder = focused.parent() if focused else None
+        return holder if isinstance(holder, Picker) else None
+
+    def _escape(self) -> None:
+        if picker := self._picker():
+            picker.dismiss()
+        else:
+            self.current.take_focus()
+
+    def _open_palette(self) -> None:
+        to_queues = [
+            Option(f"Review “{name}”", partial(self.review, queue_id))
+            for queue_id, name in self.sidebar.queue_names.items()
+        ]
+        open_palette(self, self.context, self.available(), to_queues)
+
+    # Dialogs are imported when first opened, to keep them off the start-up path.
+    def _open_sample(self) -> None:
+        from veri_desktop.ui.importing.sample import open_sample
+
+        self.go("queues")
+        open_sample(self, self.context)
+
+    def _new_queue(self) -> None:
+        from veri_desktop.ui.queues.editor import QueueEditor
+
+        QueueEditor(self, self.context)
+
+    def _new_config(self) -> None:
+        from veri_desktop.ui.configs.editor import ConfigEditor
+
+        ConfigEditor(self, self.context)
+
+    def _open_keys(self) -> None:
+        from veri_desktop.ui.key_list import KeyList
+
+        KeyList(self, self.context)
+
+    def _ask_name(self) -> None:
+        def rename(name: str) -> None:
+            with self.context.database.write() as tx:
+                self.context.reviewer = reviewers.rename(tx, self.context.reviewer.id, name)
+            self.context.said.emit("")
+
+        hint = "It appears on all your reviews, earlier ones too."
+        TextQuestion(self, "Your name", hint, self.context.reviewer.name, rename)
+
+    def _zoom(self, step: int) -> None:
+        place = theme.ZOOM_STEPS.index(self.context.preference("zoom", 1.0)) + step
+        if 0 <= place < len(theme.ZOOM_STEPS):
+            self._set_look("zoom", theme.ZOOM_STEPS[place])
+
+    def _set_look(self, name: str, value: str | float) -> None:
+        self.context.set_preference(name, value)
+        self._restyle()
+
+    def _restyle(self) -> None:
+        preference = self.context.preference
+        theme.apply(self._app, preference("theme", "system"), preference("zoom", 1.0))
+        self.context.restyled.emit()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        first, *others = [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]
+        event.accept()
+        self.open_file(Path(first))
+        if others:
+            self.context.said.emit("Only the first file was opened. Drop the others one at a time.")
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        try:
+            self.current.leave()
+        except VeriError as error:
+            event.ignore()
+            message = f"{error}\n\nEverything but the answers on screen is saved."
+            Question(
+                self, "These answers are not saved", message, "Quit anyway", self._abandon, "danger"
+            )
+            return
+        self._watch.stop()
+        self.context.jobs.stop(patience_seconds=2)
+        try:
+            geometry = bytes(self.saveGeometry().toBase64().data()).decode()
+            self.context.set_preference("geometry", geometry)
+        except VeriError:
+            log.warning("The window's size was not saved.")
+
+    def _abandon(self) -> None:
+        self.current = Screen(self.context)
+        self.close()
