@@ -30,7 +30,7 @@ class TargetRef(Model):
     """
 
     request_id: str | None = None
-    span_id: str | None = None
+    span_id: str | None = None  # With its trace's request_id, unless it is a target already.
     deployment_id: str | None = None
     thread_id: str | None = None
     target_revision: str | None = None  # The digest of its content.

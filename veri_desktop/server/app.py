@@ -6,7 +6,7 @@ from contextlib import AbstractAsyncContextManager
 from fastapi import FastAPI, Response
 
 from veri_desktop import __version__
-from veri_desktop.server import errors, identity, webhooks
+from veri_desktop.server import errors, identity, otlp, webhooks
 from veri_desktop.server.access import HEALTH_PATH, RequireKey, Site
 from veri_desktop.server.desktop import checkout, managing, submitting, uploading
 from veri_desktop.server.routing import reply
@@ -30,6 +30,7 @@ _ROUTERS = (
     managing.people,
     managing.admins,
     uploading.senders,
+    otlp.senders,
     webhooks.admins,
 )
 

@@ -149,6 +149,7 @@ targets = Table(
     Column("tokens", BigInteger),
     Column("updated_at", Moment),  # When more spans last arrived.
     Column("metadata", UserText),
+    partial_index("ix_targets_thread_id", "thread_id", where="thread_id IS NOT NULL"),
     partial_index("ix_targets_updated_at", "updated_at", where="updated_at IS NOT NULL"),
     UniqueConstraint("external_id", "digest", "kind", "application", "connection_id"),
     Index(None, "batch_id"),

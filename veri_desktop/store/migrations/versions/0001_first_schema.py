@@ -173,6 +173,13 @@ def upgrade() -> None:
     with op.batch_alter_table("targets", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_targets_batch_id"), ["batch_id"], unique=False)
         batch_op.create_index(
+            "ix_targets_thread_id",
+            ["thread_id"],
+            unique=False,
+            sqlite_where=sa.text("thread_id IS NOT NULL"),
+            postgresql_where=sa.text("thread_id IS NOT NULL"),
+        )
+        batch_op.create_index(
             "ix_targets_updated_at",
             ["updated_at"],
             unique=False,
