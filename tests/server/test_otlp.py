@@ -96,8 +96,8 @@ def test_json_sent_twice_is_stored_once_and_a_sessions_traces_make_a_thread(db, 
 
 
 def test_every_trace_of_a_real_export_can_be_queued(admin, samples):
-    resources = json.loads((samples / "otlp-openinference-rag.json").read_text(encoding="utf-8"))
-    document = {"resourceSpans": resources}
+    exports = json.loads((samples / "otlp-openinference-rag.json").read_text(encoding="utf-8"))
+    document = {"resourceSpans": [r for each in exports for r in each["resourceSpans"]]}
     spans = [
         s for r in document["resourceSpans"] for scope in r["scopeSpans"] for s in scope["spans"]
     ]

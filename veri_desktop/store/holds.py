@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from sqlalchemy import Integer, bindparam, exists, func, select
+from sqlalchemy import Executable, Integer, bindparam, exists, func, select
 
 from veri_desktop.domain.queues import Item, Queue
 from veri_desktop.store import items as item_store
 from veri_desktop.store import queues
 from veri_desktop.store.database import Transaction
-from veri_desktop.store.tables import holds, items, reviewers, reviews
+from veri_desktop.store.tables import holds, items, reviewers, reviews, revisions
+
+_FRONT = 200  # How many of the oldest open items `reserve_nearby` looks at first.
 
 _ME = bindparam("reviewer", type_=holds.c.reviewer_id.type)
 _BY_OTHERS = (holds.c.reviewer_id != _ME) & (holds.c.expires_at > bindparam("now"))
@@ -35,6 +37,25 @@ _IN_ORDER = (
 # What this person has taken away on a laptop is not offered to them again here.
 _NEXT = _IN_ORDER.where(~_I_HOLD.where(holds.c.checkout_id.is_not(None))).limit(1)
 _LOCK_NEXT = _NEXT.with_for_update(skip_locked=True, key_share=True, of=items)
+_END_OF_FRONT = (
+    select(items.c.position)
+    .where(items.c.queue_id == bindparam("queue"), items.c.state == "open")
+    .order_by(items.c.position)
+    .offset(_FRONT)
+    .limit(1)
+    .correlate(None)
+)
+_LOCK_IN_FRONT = _LOCK_NEXT.where(
+    items.c.position < func.coalesce(_END_OF_FRONT.scalar_subquery(), 2**31 - 1)
+)
+_LAST_FINISHED = (
+    select(reviews.c.item_id)
+    .join_from(revisions, reviews)
+    .where(revisions.c.queue_id == bindparam("queue"), revisions.c.reviewer_id == _ME)
+    .where(revisions.c.undoable == True)  # noqa: E712 (SQLite uses the index only for a comparison)
+    .order_by(revisions.c.sequence.desc())
+    .limit(1)
+)
 _LOCK_MORE = (
     _IN_ORDER.where(~_I_HOLD)
     .limit(bindparam("count", type_=Integer))
@@ -76,8 +97,29 @@ def peek_next(tx: Transaction, queue: Queue, reviewer_id: str, *, after: int = 0
 
 def reserve_next(tx: Transaction, queue: Queue, reviewer_id: str, *, after: int = 0) -> Item | None:
     """Holds the first item past position `after` with a slot for this reviewer, who may have it."""
+    return _reserve_first(tx, queue, reviewer_id, _LOCK_NEXT, after)
+
+
+def reserve_nearby(tx: Transaction, queue: Queue, reviewer_id: str) -> Item | None:
+    """As `reserve_next`, for a caller who keeps no place in the queue.
+
+    When the front of the queue is all checked out, or waits for second reviews, this goes on
+    from the person's last item rather than walk through all of that each time.
+    """
+    if item := _reserve_first(tx, queue, reviewer_id, _LOCK_IN_FRONT, 0):
+        return item
+    last_id = tx.scalar(_LAST_FINISHED, queue=queue.id, reviewer=reviewer_id)
+    if last_id:
+        place = item_store.get(tx, queue.id, last_id).position
+        item = reserve_next(tx, queue, reviewer_id, after=place)
+    return item or reserve_next(tx, queue, reviewer_id)
+
+
+def _reserve_first(
+    tx: Transaction, queue: Queue, reviewer_id: str, candidates: Executable, after: int
+) -> Item | None:
     queues.check_open(queue)
-    while row := tx.first(_LOCK_NEXT, after=after, **_asking(tx, queue, reviewer_id)):
+    while row := tx.first(candidates, after=after, **_asking(tx, queue, reviewer_id)):
         if _take(tx, queue, [row.id], reviewer_id):
             return item_store.get(tx, queue.id, row.id)
         after = row.position

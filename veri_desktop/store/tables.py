@@ -75,9 +75,15 @@ def link(name: str, table: str, on_delete: str | None = None, **options: Any) ->
 
 
 def partial_index(name: str, *columns: str, where: str, unique: bool = False) -> Index:
-    return Index(
-        name, *columns, unique=unique, sqlite_where=text(where), postgresql_where=text(where)
-    )
+    return Index(name, *columns, unique=unique, sqlite_where=text(where))
+
+
+def add_postgresql_options() -> None:
+    """Call before creating tables. Naming PostgreSQL imports its dialect, which slows the start."""
+    for table in metadata.tables.values():
+        for index in table.indexes:
+            if (where := index.dialect_kwargs.get("sqlite_where")) is not None:
+                index.dialect_kwargs["postgresql_where"] = where
 
 
 def named_in_connection() -> list[Any]:
@@ -302,7 +308,7 @@ scores = Table(
     required("created_at", Moment),
     Column("batch_id", Text),
     Index(None, "target_id"),
-    Index(None, "version_id"),
+    Index(None, "version_id", "id"),
     partial_index("ix_scores_batch_id", "batch_id", where="batch_id IS NOT NULL"),
     partial_index(
         "uq_scores_without_review",

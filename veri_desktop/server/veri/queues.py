@@ -59,13 +59,16 @@ class NewItems(Message):
 
 
 def queue_shape(tx: Transaction, queue: Queue) -> Json:
+    return rubric_shape(queue) | {"counts": asdict(queues.counts(tx, queue.id))}
+
+
+def rubric_shape(queue: Queue) -> dict[str, Json]:
     return {
         "id": queue.id,
         **queue.settings.model_dump(),
         "description": queue.settings.description or None,
         "instructions": queue.settings.instructions or None,
         "evaluators": [version_shape(pin) for pin in queue.pins],
-        "counts": asdict(queues.counts(tx, queue.id)),
         "created_at": stamp(queue.created_at),
         "archived_at": stamp(queue.archived_at),
     }

@@ -17,7 +17,7 @@ from veri_desktop.domain.wire import MAX_BATCH, Message, TargetView
 from veri_desktop.domain.wording import shortened
 from veri_desktop.server.access import Caller
 from veri_desktop.server.routing import PEOPLE, reply, router, stamp
-from veri_desktop.server.veri.queues import PREFIX, item_shapes, queue_shape
+from veri_desktop.server.veri.queues import PREFIX, item_shapes, rubric_shape
 from veri_desktop.store import holds, items, reviews, served
 from veri_desktop.store.database import Transaction
 
@@ -55,7 +55,7 @@ def _context(target: TargetView, *, blind: bool) -> Json:
 
 @people.post("/next", responses={204: {"description": "Nothing is pending."}})
 def next_item(call: Caller, queue: str, another: bool = False) -> Response:
-    """A caller who holds the oldest free item gets it again, unless they ask for `another`."""
+    """A caller gets the item that they already hold again, unless they ask for `another`."""
     me = call.user.id
     with call.site.write() as tx:
         found = call.queue(tx, queue)
@@ -63,12 +63,12 @@ def next_item(call: Caller, queue: str, another: bool = False) -> Response:
             held = holds.check_out(tx, found, me, new_id(), 1)
             item = next(iter(items.among(tx, found.id, list(held))), None)
         else:
-            item = holds.reserve_next(tx, found, me)
+            item = holds.reserve_nearby(tx, found, me)
         if item is None:
             return Response(status_code=204)
         (shown,) = item_shapes(tx, [item])
         shown["reserved_until"] = stamp(holds.expiry(tx, item.id, me))
-        shape = queue_shape(tx, found)
+        shape = rubric_shape(found)
         target = served.views(tx, [item.target_id])[item.target_id]
     context = _context(target, blind=found.settings.blind)
     return reply(

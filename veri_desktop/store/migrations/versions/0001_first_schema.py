@@ -466,7 +466,9 @@ def upgrade() -> None:
             postgresql_where=sa.text("batch_id IS NOT NULL"),
         )
         batch_op.create_index(batch_op.f("ix_scores_target_id"), ["target_id"], unique=False)
-        batch_op.create_index(batch_op.f("ix_scores_version_id"), ["version_id"], unique=False)
+        batch_op.create_index(
+            batch_op.f("ix_scores_version_id_id"), ["version_id", "id"], unique=False
+        )
         batch_op.create_index(
             "uq_scores_without_review",
             ["target_id", "version_id", "source", "author"],
