@@ -1,5 +1,6 @@
 """The `veri-desktop` command. It imports only what the command given needs."""
 
+import gc
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -13,7 +14,11 @@ COMMANDS = {
     "review": "review",
     "import": "files",
     "export": "files",
+    "pack": "files",
     "queues": "queues",
+    "traces": "traces",
+    "scores": "scores",
+    "datasets": "datasets",
     "score-configs": "score_configs",
     "serve": "serve",
     "users": "users",
@@ -29,6 +34,7 @@ def main() -> None:
 
 
 def open_window(file: Path | None = None, queue: str | None = None) -> int:
+    gc.disable()  # Starting makes little garbage. The window switches collection on again.
     return int(import_module("veri_desktop.ui.app").run(file=file, queue=queue))
 
 

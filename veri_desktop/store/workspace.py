@@ -129,6 +129,8 @@ def _create(database: Database) -> None:
     with database.write() as tx:
         _lock_schema(database, tx)
         if _version(tx) is None:
+            if not database.is_sqlite:
+                tables.add_postgresql_options()
             tables.metadata.create_all(tx.connection, checkfirst=False)
             _version_table.create(tx.connection)
             tx.insert(_version_table, {"version_num": SCHEMA_VERSION})

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from alembic import context
 from sqlalchemy import TypeDecorator
 
-from veri_desktop.store.tables import metadata
+from veri_desktop.store.tables import add_postgresql_options, metadata
 
 
 def plain_types(kind: str, item: Any, _context: Any) -> str | Literal[False]:
@@ -15,6 +15,7 @@ def plain_types(kind: str, item: Any, _context: Any) -> str | Literal[False]:
     return False
 
 
+add_postgresql_options()
 context.configure(
     connection=context.config.attributes["connection"],
     target_metadata=metadata,
