@@ -1,4 +1,4 @@
-"""`import` and `export`."""
+"""`import`, `export` and `pack`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -46,7 +46,12 @@ def import_(
     as_json: JsonOption = False,
     database: DatabaseOption = None,
 ) -> None:
-    """Import chats, traces or a table: all of the file, or none of it."""
+    """Import chats, traces or a table, all or nothing; or open a review pack."""
+    if file.suffix.lower() == ".veripack":
+        if queue or preview:
+            raise Invalid("A pack brings its own queue, so --queue and --preview do not apply.")
+        _open_pack(file, as_json, database)
+        return
     from veri_desktop.formats import importing
 
     options = importing.ImportOptions(
@@ -84,6 +89,17 @@ def import_(
         say(result.summary)
 
 
+def _open_pack(file: Path, as_json: bool, database: str | None) -> None:
+    from veri_desktop.formats import packs
+
+    with opened(database) as workspace, progress_line() as report:
+        result = packs.open_pack(workspace, file, report)
+    if as_json:
+        say_json(result)
+    else:
+        say(result.summary)
+
+
 def _pairs(option: str, entries: list[str] | None) -> tuple[tuple[str, str], ...]:
     pairs = tuple(entry.partition("=")[::2] for entry in entries or ())
     if not all(config.strip() and field.strip() for config, field in pairs):
@@ -101,3 +117,24 @@ def export(queue: QueueName, output: Output, database: DatabaseOption = None) ->
             queue_id = queues.find(tx, queue).id
         count = export_queue(workspace, queue_id, output, report)
     say(f"Exported {counted(count, 'item')} to {output}.")
+
+
+@app.command()
+def pack(
+    queue: QueueName,
+    output: Output,
+    blind: Annotated[
+        bool | None,
+        Option("--blind/--not-blind", help="Leave verdicts out. Default: as the queue."),
+    ] = None,
+    unfinished: Annotated[bool, Option("--unfinished", help="Only items still open.")] = False,
+    database: DatabaseOption = None,
+) -> None:
+    """Write a queue to a .veripack for an expert; or, if it came from one, its answers."""
+    from veri_desktop.formats import packs
+
+    with opened(database) as workspace, progress_line() as report:
+        with workspace.read() as tx:
+            queue_id = queues.find(tx, queue).id
+        result = packs.write_pack(workspace, queue_id, output, blind, unfinished, report)
+    say(result.summary)

@@ -6,14 +6,17 @@ from typing import Annotated, Any, Literal
 import typer
 from typer import Argument, Option
 
+from veri_desktop.cli import queue_filling
 from veri_desktop.cli.common import DatabaseOption, JsonOption, group, opened, reading, writing
 from veri_desktop.cli.output import say, say_json, say_table
+from veri_desktop.domain import exact_json
 from veri_desktop.domain.errors import Invalid
 from veri_desktop.domain.queues import Counts, ItemStatus, Queue, QueueSettings
 from veri_desktop.domain.wording import counted
 from veri_desktop.store import items, queues, score_configs
 
 app = group("queues", "Make, fill and list review queues.")
+app.command()(queue_filling.add)
 
 QueueName = Annotated[str, Argument(metavar="QUEUE")]
 Configs = Annotated[
@@ -94,17 +97,21 @@ def list_queues(
 def show(
     reference: QueueName, as_json: JsonOption = False, database: DatabaseOption = None
 ) -> None:
-    """Show a queue's settings and counts."""
+    """Show a queue's settings and counts, and how its items were chosen."""
+    from veri_desktop.store import filling
+
     with reading(database) as tx:
         queue = queues.find(tx, reference)
-        counts = queues.counts(tx, queue.id)
+        counts, additions = queues.counts(tx, queue.id), filling.additions_of(tx, queue.id)
     if as_json:
-        say_json(_described(queue, counts))
+        say_json(_described(queue, counts) | {"additions": [a._asdict() for a in additions]})
         return
     _table([(queue, counts)])
     for setting, value in queue.settings.model_dump(exclude={"name"}).items():
         if value not in (None, ""):
             say(f"{setting.replace('_', ' ').capitalize()}: {value}")
+    for first, size, how, _ in additions:
+        say(f"Items {first} to {first + size - 1} were chosen by {exact_json.dumps(how)}")
 
 
 @app.command("items")

@@ -10,7 +10,7 @@ from veri_desktop.domain.exact_json import Json, Raw
 from veri_desktop.domain.progress import Progress, Report, silently
 from veri_desktop.domain.reviews import Review, Score
 from veri_desktop.domain.score_configs import ScoreConfig
-from veri_desktop.domain.targets import ABSENT, Content, Parts, Place
+from veri_desktop.domain.targets import ABSENT, Content, Parts
 from veri_desktop.domain.wording import counted, plain_number
 from veri_desktop.formats import spreadsheets
 from veri_desktop.formats.atomic import replacing
@@ -82,8 +82,8 @@ def _other_fields(content: Content | None, parts: Parts) -> Json:
     if parts.input is ABSENT and parts.output is ABSENT:
         return parts.record
     used: list[str | int] = ["traces"] if "value" in content.layout.get("input", ()) else []
-    for part in ("input", "output", "expected", "documents"):
-        place: Place = content.layout.get(part) or {}
+    get = content.layout.get
+    for place in filter(None, (get("input"), get("output"), get("expected"), get("documents"))):
         used += place.get("fields") or place.get("path", [])[:1]
     if not isinstance(parts.record, dict):
         return ABSENT

@@ -1,8 +1,9 @@
 """Previews a file, and imports all of it or none."""
 
+import gc
 import time
 from collections.abc import Callable, Generator, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -206,6 +207,7 @@ def import_file(
     if queue:
         options = replace(options, target_type=queue.settings.target_type)
     with (
+        _collecting_rarely(),
         closing(Labels(mappings)) as labels,
         sources.opened(path, options.encoding) as source,
         closing(reading.records_in(source, options.sheet)) as found,
@@ -234,6 +236,17 @@ def import_file(
     return ImportResult(
         run.records, run.new_records, added, run.problems.count, summary, batch.new_scores
     )
+
+
+@contextmanager
+def _collecting_rarely() -> Iterator[None]:
+    """Parsed records hold no cycles, and looking for some takes a tenth of an import's time."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(200_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 def _mappings(tx: Transaction, options: ImportOptions) -> list[Mapping]:

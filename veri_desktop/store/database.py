@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from sqlalchemy import (
     URL,
     Connection,
     CursorResult,
+    Dialect,
     Engine,
     Executable,
     Row,
@@ -29,6 +30,7 @@ Clock = Callable[[], datetime]
 AnyRow = Row[*tuple[Any, ...]]
 
 _WAIT_FOR_WRITER_SECONDS = 10
+_MANY_ROWS = 8
 _SQLITE_CAUSES = {
     sqlite3.SQLITE_FULL: "The disk is full. Free some space, then try again.",
     sqlite3.SQLITE_IOERR: "The disk could not be written or read. It may be full or unplugged.",
@@ -64,8 +66,24 @@ class Transaction:
         return self.run(statement, **values).scalar()
 
     def insert(self, table: Table, *rows: Mapping[str, Any]) -> None:
-        if rows:
+        if len(rows) >= _MANY_ROWS and self.connection.dialect.name == "sqlite":
+            self._insert_by_column(table, rows)
+        elif rows:
             self.connection.execute(_insert(table), rows)
+
+    def _insert_by_column(self, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+        """SQLAlchemy takes longer to bind a row than SQLite takes to store it."""
+        statement, converters = _positional_insert(self.connection.dialect, table, tuple(rows[0]))
+        columns = []
+        for name, convert in converters.items():
+            values = [row[name] for row in rows]
+            # Many columns are the same in every row.
+            if convert and values.count(values[0]) == len(values):
+                values = [convert(values[0])] * len(values)
+            elif convert:
+                values = list(map(convert, values))
+            columns.append(values)
+        self.connection.exec_driver_sql(statement, list(zip(*columns, strict=True)))
 
     def insert_new(self, table: Table, row: Mapping[str, Any]) -> bool:
         """False if a unique key is taken, even by a transaction that is racing this one."""
@@ -87,6 +105,15 @@ class Transaction:
 @cache
 def _insert(table: Table) -> Executable:
     return table.insert()
+
+
+@lru_cache(maxsize=64)
+def _positional_insert(
+    dialect: Dialect, table: Table, names: tuple[str, ...]
+) -> tuple[str, dict[str, Callable[[Any], Any] | None]]:
+    compiled = table.insert().compile(dialect=dialect, column_keys=list(names))
+    types = {name: table.c[name].type.dialect_impl(dialect) for name in compiled.params}
+    return str(compiled), {name: kind.bind_processor(dialect) for name, kind in types.items()}
 
 
 def _dialect_insert(dialect: str, table: Table) -> Any:

@@ -1,0 +1,50 @@
+"""Between dataset rows and the targets that they were made from."""
+
+from sqlalchemy import func, select
+
+from veri_desktop.domain.datasets import eval_row
+from veri_desktop.domain.errors import Conflict, NotFound
+from veri_desktop.domain.exact_json import Json
+from veri_desktop.domain.fields import as_label, first
+from veri_desktop.domain.targets import ABSENT, Parts
+from veri_desktop.store import datasets, targets
+from veri_desktop.store.database import Transaction
+from veri_desktop.store.tables import dataset_rows, reviews
+
+
+def add_target(tx: Transaction, dataset_name: str, target_id: str, expected: Json = ABSENT) -> int:
+    """Makes a test case of a trace or span, outside any review, and gives the row's id."""
+    target = targets.get(tx, target_id)
+    if target.content is None:
+        raise Conflict("This item's content was deleted, so it cannot go into a dataset.")
+    metadata = {"request_id": target.external_id, "target_id": target.id}
+    row = eval_row(target.kind, target.content.read(blind=True), expected, metadata)
+    return datasets.append(tx, datasets.for_eval_rows(tx, dataset_name).id, [row])[0]
+
+
+def original_of(tx: Transaction, row: Json) -> Parts | None:
+    """What the model was asked and said, if the row came from a target that is still here."""
+    about = first(row, "metadata")
+    target_id = as_label(first(about, "target_id"))
+    if target_id is None and (review_id := as_label(first(about, "review_id"))):
+        target_id = tx.scalar(select(reviews.c.target_id).where(reviews.c.id == review_id))
+    try:
+        content = targets.get(tx, target_id).content if target_id else None
+    except NotFound:
+        return None
+    return content.read(blind=True) if content else None
+
+
+def replace_row(tx: Transaction, dataset_id: str, row_id: int, row: Json) -> int:
+    """Supersedes a row by hand. It stays part of its review, so an undo still removes it."""
+    old = (dataset_rows.c.dataset_id == dataset_id) & (dataset_rows.c.row_id == row_id)
+    review_id = tx.scalar(select(dataset_rows.c.review_id).where(old))
+    datasets.check_rows(tx, datasets.find(tx, dataset_id), [row])
+    return datasets.supersede(tx, dataset_id, row_id, row, review_id)
+
+
+def live_counts(tx: Transaction) -> dict[str, int]:
+    """How many rows each dataset now has, by its id. An empty dataset is left out."""
+    live = dataset_rows.c.body.is_not(None) & dataset_rows.c.hidden_by.is_(None)
+    query = select(dataset_rows.c.dataset_id, func.count()).where(live)
+    return {row[0]: row[1] for row in tx.all(query.group_by(dataset_rows.c.dataset_id))}

@@ -1,0 +1,159 @@
+"""Fills a queue from a filter, a sample or named targets, and records how they were chosen.
+
+An addition's `selection` has `by`, which is one of:
+
+- `file`: every record of an imported file
+- `pack`: every item of a review pack
+- `targets`: named one by one
+- `filter`: every match of `filter`, or the latest `limit` of them
+- `scores`: as `filter`, where the filter asks about a score
+- `sample`: `chosen` of the `population` of matches, each as likely as any other
+- `stratified`: a sample within each of `strata`, which gives its `population` and `chosen`
+
+Whenever a score had a part in the choice, `by_score` is true.
+"""
+
+import heapq
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Text, cast, exists, func, literal, select
+
+from veri_desktop.domain import exact_json
+from veri_desktop.domain.errors import NotFound
+from veri_desktop.domain.fields import metadata_line
+from veri_desktop.domain.filters import Sample, TraceFilter
+from veri_desktop.domain.progress import Report, silently
+from veri_desktop.domain.queues import Queue
+from veri_desktop.domain.selection import ScoreFilter, TargetRef
+from veri_desktop.domain.wording import shortened
+from veri_desktop.store import browsing, bulk, items, queues, selection
+from veri_desktop.store.database import Database, Transaction
+from veri_desktop.store.tables import additions, contents, scores, targets
+
+_NO_VALUE = "(none)"
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """What `fill` would add: the count to show first."""
+
+    matching: int
+    already_present: int  # Of `target_ids`.
+    target_ids: list[str]
+    selection: dict[str, Any]
+
+
+class Addition(NamedTuple):
+    first_position: int
+    items: int
+    selection: dict[str, Any]
+    created_at: datetime
+
+
+def plan(
+    database: Database,
+    queue_id: str,
+    wanted: TraceFilter,
+    sample: Sample | None = None,
+    limit: int | None = None,
+    report: Report = silently,
+) -> Plan:
+    """Chooses among the matches that the queue takes, and changes nothing. Bulk work."""
+    with database.read() as tx:
+        queue = queues.get(tx, queue_id)
+        kinds = tuple(filter(queue.takes, wanted.kinds)) or (queue.settings.target_type,)
+        wanted = wanted.changed(kinds=kinds)
+        by = sample.stratify_by if sample else None
+        columns = select(
+            targets.c.id, targets.c.external_id, targets.c.digest, _stratum_column(tx, by)
+        ).where(
+            targets.c.connection_id == queue.connection_id,
+            exists().where(contents.c.target_id == targets.c.id),
+        )
+        strata: dict[str, list[tuple[bytes, str]]] = {}
+        for row in browsing.matches(database, tx, wanted, columns, None, report):
+            rank = sample.rank(f"{row.external_id} {row.digest}") if sample else b""
+            strata.setdefault(_stratum(by, row[-1]), []).append((rank, row.id))
+        matching = sum(map(len, strata.values()))
+        how: dict[str, Any] = {
+            "by": "scores" if wanted.score else "filter",
+            "by_score": bool(wanted.score) or (by or "").startswith("score:"),
+            "filter": wanted.model_dump(mode="json", exclude_defaults=True),
+            "population": matching,
+        }
+        if sample:
+            chosen = _draw(sample, strata, how)[:limit]
+        else:
+            chosen = [target_id for _, target_id in strata.get(_NO_VALUE, [])[:limit]][::-1]
+        how |= {"chosen": len(chosen)} | ({"limit": limit} if limit else {})
+        starts = range(0, len(chosen), 1000)
+        present = sum(len(items.of_targets(tx, queue_id, chosen[n : n + 1000])) for n in starts)
+    return Plan(matching, present, chosen, how)
+
+
+def _draw(
+    sample: Sample, strata: dict[str, list[tuple[bytes, str]]], how: dict[str, Any]
+) -> list[str]:
+    shares = sample.shares({name: len(members) for name, members in strata.items()})
+    how |= {"by": "sample", "seed": sample.seed}
+    if sample.stratify_by:
+        sizes = {name: {"population": len(strata[name]), "chosen": n} for name, n in shares.items()}
+        how |= {"by": "stratified", "stratify_by": sample.stratify_by, "strata": sizes}
+    drawn = [entry for name, n in shares.items() for entry in heapq.nsmallest(n, strata[name])]
+    # Mixed again, so that an item's place in the queue does not give away its stratum.
+    drawn.sort(key=lambda entry: entry[0][::-1])
+    return [target_id for _, target_id in drawn]
+
+
+def _stratum_column(tx: Transaction, by: str | None) -> ColumnElement[Any]:
+    if by is None:
+        return literal("")
+    if by in ("status", "name", "application"):
+        return targets.c[by]
+    if by == "day":
+        return browsing.WHEN
+    if not by.startswith("score:"):
+        return targets.c.metadata
+    scored = selection.score_conditions(tx, ScoreFilter(evaluator=by.removeprefix("score:")))
+    answer = select(func.coalesce(scores.c.label, cast(scores.c.number, Text)))
+    latest = answer.where(scores.c.target_id == targets.c.id, *scored).order_by(scores.c.id.desc())
+    return latest.limit(1).scalar_subquery()
+
+
+def _stratum(by: str | None, value: Any) -> str:
+    if by is None or not value:
+        return _NO_VALUE
+    if isinstance(value, datetime):
+        return str(value.date())
+    if by in ("status", "name", "application") or by.startswith("score:"):
+        return str(value)
+    _, found, rest = value.partition(metadata_line(by, "").rstrip("\n"))
+    return str(rest.partition("\n")[0]) if found else _NO_VALUE
+
+
+def fill(database: Database, queue_id: str, chosen: Plan, report: Report = silently) -> int:
+    """Says how many items were added. Bulk work."""
+    return bulk.enqueue(database, queue_id, chosen.target_ids, chosen.selection, report)
+
+
+def add_named(tx: Transaction, queue: Queue, references: Sequence[TargetRef]) -> int:
+    """Adds all of them or none."""
+    target_ids = []
+    for ref, target_id in zip(references, selection.explicit(tx, queue, references), strict=True):
+        if target_id is None:
+            kind = (ref.kind or "target").replace("_", " ")
+            raise NotFound(f"There is no {kind} with the id “{shortened(ref.name, 120)}”.")
+        target_ids.append(target_id)
+    return items.add(tx, queue, target_ids, {"by": "targets"})
+
+
+def additions_of(tx: Transaction, queue_id: str) -> list[Addition]:
+    """How each run of the queue's items was chosen, in order."""
+    query = select(additions).where(additions.c.queue_id == queue_id)
+    return [
+        Addition(first, size, exact_json.loads(how), created_at)
+        for _, first, size, how, _, created_at in tx.all(query.order_by(additions.c.first_position))
+    ]
