@@ -1,4 +1,5 @@
 import json
+from base64 import b64decode
 
 import pytest
 from opentelemetry.exporter.otlp.proto.http import Compression
@@ -109,7 +110,10 @@ def test_every_trace_of_a_real_export_can_be_queued(admin, samples):
         )
     )
     ok(admin.post("/v1/annotation-queues", json=queue))
-    named = [{"request_id": trace_id} for trace_id in {span["traceId"] for span in spans}]
+    named = [
+        {"request_id": trace_id}
+        for trace_id in {b64decode(span["traceId"]).hex() for span in spans}
+    ]
     assert ok(admin.post(f"{VERI}/items", json={"targets": named}))["added"] == len(named)
 
 

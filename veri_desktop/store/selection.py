@@ -149,7 +149,10 @@ def score_conditions(
     """For a query that joins `scores` to `targets`."""
     where = [~scores.c.superseded, published(scores), targets.c.connection_id == connection_id]
     if wanted.evaluator is not None:
-        where.append(scores.c.version_id.in_(_version_ids(tx, wanted, connection_id)))
+        # For one target, the concatenation keeps SQLite off the index of every score of a version.
+        one_target = wanted.request_id or wanted.thread_id
+        version_id = scores.c.version_id.concat("") if one_target else scores.c.version_id
+        where.append(version_id.in_(_version_ids(tx, wanted, connection_id)))
     elif wanted.evaluator_version:
         raise Invalid("A version needs the evaluator that it belongs to.")
     if wanted.passed is not None:
