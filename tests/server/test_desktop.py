@@ -8,6 +8,7 @@ from veri_desktop.domain.queues import Counts, QueueSettings
 from veri_desktop.domain.score_configs import ConfigSpec, numbered_labels
 from veri_desktop.domain.targets import Content
 from veri_desktop.server.desktop import checkout
+from veri_desktop.store import items, targets
 
 
 def counts(client):
@@ -195,3 +196,14 @@ def test_an_upload_that_could_not_be_opened_later_is_refused_whole(admin):
         assert refusal(response) == (400, "invalid")
         assert "“bad”" in response.text
     assert ok(admin.get("/v1/deployments/app/traces"))["data"] == []
+
+
+def test_an_erased_target_can_still_be_finished_and_refuses_only_its_dataset_row(db, ana):
+    queue = make_queue(db, 2)
+    with db.write() as tx:
+        targets.delete_content(tx, items.at(tx, queue.id, 1).target_id)
+    erased, whole = check_out(ana, count=2).items
+    assert erased.target.content is None
+    entries = [entry(queue, item.id, correction="1", dataset="golden") for item in (erased, whole)]
+    assert codes(submit(ana, *entries)) == ["content_deleted", None]
+    assert codes(submit(ana, entries[0].changed(dataset=None))) == [None]

@@ -306,7 +306,8 @@ def _dataset_row(
         return None
     target = targets.get(tx, target_id)
     if target.content is None:
-        raise Conflict("This item's content was deleted, so it cannot go into a dataset.")
+        message = "This item's content was deleted, so it cannot go into a dataset."
+        raise Conflict(message, "content_deleted")
     metadata = {
         "queue": queue.name,
         "reviewer": reviewers.get(tx, review.reviewer_id).name,
