@@ -1,5 +1,6 @@
 import json
 from base64 import b64decode
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from opentelemetry.exporter.otlp.proto.http import Compression
@@ -131,3 +132,17 @@ def test_what_is_not_otlp_is_refused(admin):
     assert refusal(admin.post("/v1/traces", content=b"{}"))[0] == 415
     truncated = {"content": b"\x1f\x8b", "headers": protobuf | {"content-encoding": "gzip"}}
     assert refusal(admin.post("/v1/traces", **truncated))[0] == 400
+
+
+def test_spans_of_one_trace_that_arrive_at_once_are_all_kept(admin):
+    def send(number):
+        request = export(*((trace, "Hi", "Hello") for trace in (1, 2, 3)))
+        for span in request["resourceSpans"][0]["scopeSpans"][0]["spans"]:
+            span["spanId"] = f"{number:016x}"
+        return ok(admin.post("/v1/traces", json=request))
+
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(send, range(1, 17))) == [{}] * 16
+    for trace in (1, 2, 3):
+        stored = ok(admin.get(f"/v1/deployments/default/traces/{trace:032x}"))
+        assert len(stored["record"]["spans"]) == 16

@@ -13,7 +13,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
 from veri_desktop.domain import exact_json
-from veri_desktop.domain.errors import Conflict, Forbidden, Invalid
+from veri_desktop.domain.errors import Conflict, Forbidden, Invalid, StorageError
 from veri_desktop.domain.exact_json import Json
 from veri_desktop.domain.users import Role
 from veri_desktop.domain.wire import MAX_BATCH, MAX_REQUEST_BYTES
@@ -28,6 +28,7 @@ SENDERS: tuple[Role, ...] = ("admin", "app")
 EVERYONE: tuple[Role, ...] = ("admin", "reviewer", "app")
 
 _TOO_LARGE = f"A request can be at most {MAX_REQUEST_BYTES // 1_000_000} MB."
+_TRIES = 4
 _QUICK_TO_PARSE = 64_000
 # Fields of a request that hold someone's own JSON, and so keep every digit.
 _EXACT_FIELDS = ("correction", "row", "rows", "targets")
@@ -45,13 +46,14 @@ def router(roles: tuple[Role, ...], prefix: str = "") -> APIRouter:
                 if role not in roles:
                     raise Forbidden(f"A key with the {role} role cannot do this.")
                 request = await _Received.of(request, as_json=self.body_field is not None)
-                try:
-                    return await handler(request)
-                except Conflict as error:
-                    if error.code != Conflict.code:
-                        raise
-                    # It lost a race to insert the same thing, and will now find it there.
-                    return await handler(request)
+                for _ in range(_TRIES):
+                    try:
+                        return await handler(request)
+                    except Conflict as error:
+                        # With no code of its own, it lost a race to insert what is now there.
+                        if error.code != Conflict.code:
+                            raise
+                raise StorageError(f"{self.path} kept colliding with other writes.")
 
             return guarded
 

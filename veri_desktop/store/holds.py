@@ -29,24 +29,31 @@ _HAS_MY_SLOT = (
         reviews.c.outcome != "retracted",
     ),
 )
-_IN_ORDER = (
+_ONWARDS = (
     select(items.c.id, items.c.position)
-    .where(item_store.IN_QUEUE, items.c.position > bindparam("after"), *_HAS_MY_SLOT)
+    .where(items.c.queue_id == bindparam("queue"), items.c.position > bindparam("after"))
+    .where(*_HAS_MY_SLOT)
     .order_by(items.c.position)
 )
+_IN_ORDER = _ONWARDS.where(items.c.position <= item_store.SIZE)
 # What this person has taken away on a laptop is not offered to them again here.
-_NEXT = _IN_ORDER.where(~_I_HOLD.where(holds.c.checkout_id.is_not(None))).limit(1)
+_NOT_AWAY = ~_I_HOLD.where(holds.c.checkout_id.is_not(None))
+_NEXT = _IN_ORDER.where(_NOT_AWAY).limit(1)
 _LOCK_NEXT = _NEXT.with_for_update(skip_locked=True, key_share=True, of=items)
 _END_OF_FRONT = (
     select(items.c.position)
-    .where(items.c.queue_id == bindparam("queue"), items.c.state == "open")
+    .where(item_store.IN_QUEUE, items.c.state == "open")
     .order_by(items.c.position)
     .offset(_FRONT)
     .limit(1)
     .correlate(None)
+    .scalar_subquery()
 )
-_LOCK_IN_FRONT = _LOCK_NEXT.where(
-    items.c.position < func.coalesce(_END_OF_FRONT.scalar_subquery(), 2**31 - 1)
+# Given a second upper bound, SQLite would walk through the finished items too.
+_LOCK_IN_FRONT = (
+    _ONWARDS.where(items.c.position <= func.coalesce(_END_OF_FRONT, item_store.SIZE), _NOT_AWAY)
+    .limit(1)
+    .with_for_update(skip_locked=True, key_share=True, of=items)
 )
 _LAST_FINISHED = (
     select(reviews.c.item_id)

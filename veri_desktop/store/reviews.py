@@ -179,11 +179,14 @@ def changed_since(
     """Latest revisions, retractions too, as they were recorded. Each comes with its cursor."""
     query = REVISIONS.where(revisions.c.revision == reviews.c.revision)
     if ids:
-        query = query.where(reviews.c.id.in_(ids), revisions.c.queue_id.concat("") == queue_id)
-    else:
-        query = query.where(revisions.c.queue_id == queue_id)
+        query = query.where(reviews.c.id.in_(ids))
     if reviewer_id:
-        query = query.where(reviews.c.reviewer_id == reviewer_id)
+        query = query.where(revisions.c.reviewer_id == reviewer_id)
+    # The queue's indexes suit only a walk through one person's work. Concatenating avoids them.
+    walking = reviewer_id and not ids
+    query = query.where(
+        (revisions.c.queue_id if walking else revisions.c.queue_id.concat("")) == queue_id
+    )
     query = query.where(revisions.c.sequence > after).order_by(revisions.c.sequence).limit(limit)
     return [(row.sequence, from_row(row)) for row in tx.all(query)]
 

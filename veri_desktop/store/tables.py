@@ -286,7 +286,7 @@ revisions = Table(
     required("undoable", Boolean),
     UniqueConstraint("review_id", "revision"),
     Index(None, "queue_id", "reviewer_id", "undoable", "sequence"),
-    Index(None, "queue_id", "sequence"),
+    Index(None, "queue_id", "reviewer_id", "sequence"),
 )
 
 scores = Table(

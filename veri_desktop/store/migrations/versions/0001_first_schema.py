@@ -499,10 +499,12 @@ def upgrade() -> None:
     )
     with op.batch_alter_table("revisions", schema=None) as batch_op:
         batch_op.create_index(
-            batch_op.f("ix_revisions_queue_id_reviewer_id_undoable_sequence"),
-            ["queue_id", "reviewer_id", "undoable", "sequence"],
+            batch_op.f("ix_revisions_queue_id_reviewer_id_sequence"),
+            ["queue_id", "reviewer_id", "sequence"],
             unique=False,
         )
         batch_op.create_index(
-            batch_op.f("ix_revisions_queue_id_sequence"), ["queue_id", "sequence"], unique=False
+            batch_op.f("ix_revisions_queue_id_reviewer_id_undoable_sequence"),
+            ["queue_id", "reviewer_id", "undoable", "sequence"],
+            unique=False,
         )
