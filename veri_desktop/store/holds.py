@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from typing import Any
 
-from sqlalchemy import Executable, Integer, bindparam, exists, func, select
+from sqlalchemy import Executable, Integer, Select, bindparam, exists, func, literal, select, tuple_
 
 from veri_desktop.domain.queues import Item, Queue
 from veri_desktop.store import items as item_store
@@ -21,7 +22,6 @@ _OTHER_HOLDS = (
 _MY_HOLD = (holds.c.item_id == items.c.id) & (holds.c.reviewer_id == _ME)
 _I_HOLD = exists().where(_MY_HOLD, holds.c.expires_at > bindparam("now"))
 _HAS_MY_SLOT = (
-    items.c.state == "open",
     items.c.finishers + _OTHER_HOLDS.scalar_subquery() < bindparam("slots", type_=Integer),
     ~exists().where(
         reviews.c.item_id == items.c.id,
@@ -29,29 +29,37 @@ _HAS_MY_SLOT = (
         reviews.c.outcome != "retracted",
     ),
 )
-_ONWARDS = (
-    select(items.c.id, items.c.position)
-    .where(items.c.queue_id == bindparam("queue"), items.c.position > bindparam("after"))
-    .where(*_HAS_MY_SLOT)
-    .order_by(items.c.position)
-)
-_IN_ORDER = _ONWARDS.where(items.c.position <= item_store.SIZE)
+
+
+def _open_items(after: Any, through: Any) -> Select[Any, Any]:
+    """Comparing and ordering by state too keeps both databases from walking the finished items."""
+    place = tuple_(items.c.state, items.c.position)
+    return (
+        select(items.c.id, items.c.position)
+        .where(items.c.queue_id == bindparam("queue"))
+        .where(place > tuple_(_OPEN, after), place <= tuple_(_OPEN, through))
+        .order_by(items.c.state, items.c.position)
+    )
+
+
+_OPEN = literal("open")
+_AFTER = bindparam("after", type_=Integer)
+_IN_ORDER = _open_items(_AFTER, item_store.SIZE).where(*_HAS_MY_SLOT)
 # What this person has taken away on a laptop is not offered to them again here.
 _NOT_AWAY = ~_I_HOLD.where(holds.c.checkout_id.is_not(None))
 _NEXT = _IN_ORDER.where(_NOT_AWAY).limit(1)
 _LOCK_NEXT = _NEXT.with_for_update(skip_locked=True, key_share=True, of=items)
 _END_OF_FRONT = (
-    select(items.c.position)
-    .where(item_store.IN_QUEUE, items.c.state == "open")
-    .order_by(items.c.position)
+    _open_items(literal(0), item_store.SIZE)
+    .with_only_columns(items.c.position)
     .offset(_FRONT)
     .limit(1)
     .correlate(None)
     .scalar_subquery()
 )
-# Given a second upper bound, SQLite would walk through the finished items too.
 _LOCK_IN_FRONT = (
-    _ONWARDS.where(items.c.position <= func.coalesce(_END_OF_FRONT, item_store.SIZE), _NOT_AWAY)
+    _open_items(_AFTER, func.coalesce(_END_OF_FRONT, item_store.SIZE))
+    .where(*_HAS_MY_SLOT, _NOT_AWAY)
     .limit(1)
     .with_for_update(skip_locked=True, key_share=True, of=items)
 )
@@ -71,7 +79,7 @@ _LOCK_MORE = (
 _STILL_AVAILABLE = (
     select(items.c.id, holds.c.expires_at, holds.c.checkout_id)
     .outerjoin_from(items, holds, _MY_HOLD)
-    .where(item_store.AMONG, *_HAS_MY_SLOT)
+    .where(item_store.AMONG, items.c.state == "open", *_HAS_MY_SLOT)
 )
 _LOCK = (
     select(items.c.id)
