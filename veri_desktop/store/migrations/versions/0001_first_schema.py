@@ -22,6 +22,13 @@ def upgrade() -> None:
         sa.UniqueConstraint("name", name=op.f("uq_connections_name")),
     )
     op.create_table(
+        "gates",
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("settings", sa.Text(), nullable=False),
+        sa.Column("updated_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("model", name=op.f("pk_gates")),
+    )
+    op.create_table(
         "reviewers",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
@@ -366,6 +373,23 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("target_id", "reviewer_id", name=op.f("pk_verdict_views")),
     )
     op.create_table(
+        "causes",
+        sa.Column("version_id", sa.Text(), nullable=False),
+        sa.Column("judge", sa.Text(), nullable=False),
+        sa.Column("target_id", sa.Text(), nullable=False),
+        sa.Column("cause", sa.Text(), nullable=False),
+        sa.Column("reviewer_id", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["reviewer_id"], ["reviewers.id"], name=op.f("fk_causes_reviewer_id")
+        ),
+        sa.ForeignKeyConstraint(["target_id"], ["targets.id"], name=op.f("fk_causes_target_id")),
+        sa.ForeignKeyConstraint(
+            ["version_id"], ["config_versions.id"], name=op.f("fk_causes_version_id")
+        ),
+        sa.PrimaryKeyConstraint("version_id", "judge", "target_id", name=op.f("pk_causes")),
+    )
+    op.create_table(
         "drafts",
         sa.Column("item_id", sa.Text(), nullable=False),
         sa.Column("reviewer_id", sa.Text(), nullable=False),
@@ -477,6 +501,24 @@ def upgrade() -> None:
             postgresql_where=sa.text("review_id IS NULL"),
         )
 
+    op.create_table(
+        "settlements",
+        sa.Column("version_id", sa.Text(), nullable=False),
+        sa.Column("target_id", sa.Text(), nullable=False),
+        sa.Column("answer", sa.Text(), nullable=False),
+        sa.Column("reviewer_id", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["reviewer_id"], ["reviewers.id"], name=op.f("fk_settlements_reviewer_id")
+        ),
+        sa.ForeignKeyConstraint(
+            ["target_id"], ["targets.id"], name=op.f("fk_settlements_target_id")
+        ),
+        sa.ForeignKeyConstraint(
+            ["version_id"], ["config_versions.id"], name=op.f("fk_settlements_version_id")
+        ),
+        sa.PrimaryKeyConstraint("version_id", "target_id", name=op.f("pk_settlements")),
+    )
     op.create_table(
         "revisions",
         sa.Column("sequence", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
