@@ -4,11 +4,13 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from veri_desktop import __version__
+from veri_desktop.domain.errors import Invalid
 from veri_desktop.domain.progress import Progress, Report, silently
 from veri_desktop.store.database import Database, Transaction
 from veri_desktop.store.workspace import open_workspace
@@ -58,6 +60,15 @@ def root_app() -> typer.Typer:
         """
 
     return app
+
+
+def text_of(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise Invalid(f"{path} could not be read: {error.strerror}.") from None
+    except UnicodeError:
+        raise Invalid(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
 
 
 def opened(database: str | None) -> closing[Database]:

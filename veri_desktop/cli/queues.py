@@ -7,7 +7,15 @@ import typer
 from typer import Argument, Option
 
 from veri_desktop.cli import queue_filling
-from veri_desktop.cli.common import DatabaseOption, JsonOption, group, opened, reading, writing
+from veri_desktop.cli.common import (
+    DatabaseOption,
+    JsonOption,
+    group,
+    opened,
+    reading,
+    text_of,
+    writing,
+)
 from veri_desktop.cli.output import say, say_json, say_table
 from veri_desktop.domain import exact_json
 from veri_desktop.domain.errors import Invalid
@@ -176,12 +184,7 @@ def _settings(options: dict[str, Any]) -> dict[str, Any]:
     if path := options["instructions_file"]:
         if "instructions" in given:
             raise Invalid("Give --instructions or --instructions-file, not both.")
-        try:
-            given["instructions"] = path.read_text(encoding="utf-8-sig")
-        except OSError as error:
-            raise Invalid(f"{path} could not be read: {error.strerror}.") from None
-        except UnicodeError:
-            raise Invalid(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+        given["instructions"] = text_of(path)
     return given
 
 

@@ -15,7 +15,8 @@ ROLES = {
     **dict.fromkeys(("chatgpt", "function_call", "tool_call"), "assistant"),
     **dict.fromkeys(("tool", "function", "observation", "ipython", "tool_response"), "tool"),
 }
-_SPEAKER_FIELDS = ("from", "speaker", "sender", "author", "source", "type")
+_SAID = {"content", "parts", "tool_calls", "function_call", "refusal", "reasoning_content"}
+_SPEAKER_FIELDS = ("role", "from", "speaker", "sender", "author", "source", "type")
 _TEXT_FIELDS = ("content", "value", "text", "message", "utterance", "parts")
 _ENVELOPE_FIELDS = ("message", "payload", "content")
 _CONTAINER_FIELDS = (
@@ -33,7 +34,7 @@ def as_message(value: Json) -> Message | None:
     """`value` with a `role`, if it is a message of any family."""
     if not isinstance(value, dict):
         return None
-    if isinstance(value.get("role"), str):
+    if isinstance(value.get("role"), str) and not _SAID.isdisjoint(value):
         return value
     if message := _langchain(value) or _responses_item(value):
         return message

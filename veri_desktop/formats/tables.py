@@ -103,7 +103,7 @@ def read_workbook(source: Source, sheet: str | None) -> Records:
             raise Invalid(f"{source.name} has no sheet called “{sheet}”. It has {sheets}.")
         candidates = []
         for name in names:
-            found = workbook.get_sheet_by_name(name)
+            found = workbook.get_sheet_by_name(name, load_merged_cells=False)
             top = islice(found.iter_rows(), _ROWS_TO_LOOK_AT) if found.height else ()
             candidates.append(found)
             if found.width > 1 and any(map(_known_names, top)):

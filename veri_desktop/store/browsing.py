@@ -138,10 +138,10 @@ def _narrowed(
         changed = search.changed_rows(tx, reach)
         highest, limit = min(highest or reach.last_row, reach.last_row), _FIRST_CANDIDATES
         while highest > 0:
-            rows = index.rows(words, highest, limit)
-            lowest = rows[-1] if len(rows) == limit else 0
-            rows += [row for row in changed if lowest <= row <= highest]
-            listed = func.json_each(json.dumps(rows)).table_valued("value")
+            rows, lowest = index.rows(words, highest, limit)
+            if stale := [row for row in changed if lowest <= row <= highest]:
+                rows = json.dumps(json.loads(rows) + stale)
+            listed = func.json_each(rows).table_valued("value")
             yield query.where(ROWID.in_(select(listed.c.value)))
             highest, limit = lowest - 1, min(limit * 16, 200_000)
 

@@ -22,7 +22,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Text, cast, exists, func, literal, select
 
 from veri_desktop.domain import exact_json
-from veri_desktop.domain.errors import NotFound
+from veri_desktop.domain.errors import Invalid, NotFound
 from veri_desktop.domain.fields import metadata_line
 from veri_desktop.domain.filters import Sample, TraceFilter
 from veri_desktop.domain.progress import Report, silently
@@ -97,6 +97,8 @@ def plan(
 def _draw(
     sample: Sample, strata: dict[str, list[tuple[bytes, str]]], how: dict[str, Any]
 ) -> list[str]:
+    if sample.stratify_by and strata.keys() == {_NO_VALUE}:
+        raise Invalid(f"No match has a value for “{sample.stratify_by}”.")
     shares = sample.shares({name: len(members) for name, members in strata.items()})
     how |= {"by": "sample", "seed": sample.seed}
     if sample.stratify_by:

@@ -27,6 +27,10 @@ CREATE VIRTUAL TABLE IF NOT EXISTS words USING
     fts5(text, content='', detail=none, columnsize=0, tokenize=ascii);
 CREATE TABLE IF NOT EXISTS reach (last_row, last_target, updated_at);
 """
+_ROWS = """
+SELECT json_group_array(number), count(*), min(number) FROM
+    (SELECT rowid AS number FROM words(?) WHERE rowid <= ? ORDER BY rowid DESC LIMIT ?)
+"""
 
 
 class Reach(NamedTuple):
@@ -47,11 +51,11 @@ class Index:
         )
         return reach if same else Reach()
 
-    def rows(self, words: list[tuple[str, bool]], highest: int, limit: int) -> list[int]:
-        """The rows that have all these words, from `highest` down."""
+    def rows(self, words: list[tuple[str, bool]], highest: int, limit: int) -> tuple[str, int]:
+        """A JSON list of the rows with all these words, from `highest` down; and how far down."""
         match = " ".join(f'"{word}"{"*" * is_start}' for word, is_start in words)
-        query = "SELECT rowid FROM words(?) WHERE rowid <= ? ORDER BY rowid DESC LIMIT ?"
-        return [row for (row,) in self.connection.execute(query, (match, highest, limit))]
+        rows, count, lowest = self.connection.execute(_ROWS, (match, highest, limit)).fetchone()
+        return rows, lowest if count == limit else 0
 
 
 def changed_rows(tx: Transaction, reach: Reach) -> list[int]:
