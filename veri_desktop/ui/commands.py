@@ -58,6 +58,7 @@ COMMANDS = (
     Command("review.previous", "Previous item", ("Left",), "Review"),
     Command("review.next", "Next item", ("Right",), "Review"),
     Command("review.items", "List the items", ("I",), "Review"),
+    Command("review.go_to", "Go to an item by number…", ("Ctrl+G",), "Review"),
     Command("review.note", "Write a note", ("N",), "Review"),
     Command("review.correct", "Correct the output", ("C",), "Review"),
     Command(

@@ -1,6 +1,7 @@
 """The main window: it holds the screens and runs commands."""
 
 import logging
+import sys
 from functools import partial
 from pathlib import Path
 
@@ -107,6 +108,9 @@ class MainWindow(QMainWindow):
                 action()
         except VeriError as error:
             self.show_error(error)
+        except Exception as error:
+            # Escaping into Qt would leave the key unhandled, and so run the command again.
+            sys.excepthook(type(error), error, error.__traceback__)
 
     def show_error(self, error: VeriError) -> None:
         log.warning("Refused: %s", error.code, exc_info=error.__cause__)

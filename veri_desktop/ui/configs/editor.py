@@ -1,9 +1,10 @@
 """Creates a score config, or its next version."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QScrollArea, QStackedWidget, QWidget
 
@@ -14,6 +15,7 @@ from veri_desktop.store import queues, score_configs
 from veri_desktop.ui import theme
 from veri_desktop.ui.configs.words import SCOPES, TYPES
 from veri_desktop.ui.context import Context
+from veri_desktop.ui.keys import key_name
 from veri_desktop.ui.widgets import basics
 from veri_desktop.ui.widgets.basics import choice_box, column, field, frame, line_box, row, tick_box
 from veri_desktop.ui.widgets.dialogs import Dialog
@@ -43,7 +45,8 @@ class _LabelRows(QWidget):
             "The labels run in order, such as worst to best", bool(spec and spec.ordered)
         )
         self._scroll = QScrollArea(widgetResizable=True)
-        self._scroll.setWidget(frame(column(self._column, None), "scrolled"))
+        self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._scroll.setWidget(frame(column(self._column, None, margins=(0, 0, 6, 0)), "scrolled"))
         hint = "Each label has a number, for averages. Clear a label to remove it."
         self.setLayout(column(basics.Label(hint, "muted", wrap=True), self._scroll, self.ordered))
         for label in spec.labels if spec else ():
@@ -62,18 +65,21 @@ class _LabelRows(QWidget):
         tick.setAccessibleName(f"Label {place} passes")
         name.textEdited.connect(lambda: self._add_row() if name is self.rows[-1][0] else None)
         self._column.addLayout(row(name, number, tick))
-        before = self.rows[-1][2] if self.rows else self._scroll
-        for widget in (name, number, tick):
-            widget.show()  # At once, so that the very next key can move to it.
-            self.setTabOrder(before, widget)
-            before = widget  # type: ignore[assignment]
         self.rows.append((name, number, tick))
+        if self.isVisible():
+            self.tab_from(self.rows[-2][2], len(self.rows) - 1)
+
+    def tab_from(self, start: QWidget, first_row: int = 0) -> None:
+        boxes = [box for boxes in self.rows[first_row:] for box in boxes]
+        for before, after in pairwise([start, *boxes, self.ordered]):
+            after.show()  # At once, so that the very next key can move to it.
+            self.setTabOrder(before, after)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Enter in a filled label goes to the next one. In an empty one, it saves."""
         names = [name for name, _, _ in self.rows]
         focused = self.focusWidget()
-        if event.text() == "\r" and not event.modifiers() and focused in names and focused.text():
+        if key_name(event) == "Enter" and focused in names and focused.text():
             following = names[names.index(focused) + 1]
             following.setFocus()
             QTimer.singleShot(0, self, lambda: self._scroll.ensureWidgetVisible(following))
@@ -156,6 +162,7 @@ class ConfigEditor(Dialog):
                 )
                 body.addWidget(self.move_queues)
         self.present(body, 560, 600)
+        self.labels.tab_from(self.scope)
         (self.description if config else self.name).setFocus()
 
     def _spec(self) -> ConfigSpec:

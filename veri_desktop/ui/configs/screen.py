@@ -20,7 +20,7 @@ class ConfigsScreen(ListScreen[ScoreConfig]):
         empty = centred(
             Label("No score configs yet", "hero"),
             Label("A score config is one question that reviewers answer about each item.", "muted"),
-            row(None, context.button("New score config", "app.new_config", "primary"), None),
+            row(None, context.button("New score config", "configs.edit", "primary"), None),
         )
         new = context.button("New score config", "app.new_config", "primary")
         super().__init__(
@@ -32,7 +32,7 @@ class ConfigsScreen(ListScreen[ScoreConfig]):
     def commands(self) -> Actions:
         always = {"configs.show_archived": self._toggle_archived}
         if (config := self.selected) is None:
-            return always
+            return {"configs.edit": lambda: ConfigEditor(self, self.context), **always}
         return {
             "configs.edit": lambda: ConfigEditor(self, self.context, config),
             "configs.archive": lambda: self._archive(config),

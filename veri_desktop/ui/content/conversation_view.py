@@ -1,7 +1,7 @@
 """An item as a conversation."""
 
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent, QTextFrame
+from PySide6.QtCore import QRect, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPixmap, QResizeEvent, QTextFrame
 
 from veri_desktop.domain import conversation
 from veri_desktop.domain.targets import Parts
@@ -25,6 +25,13 @@ class ConversationView(Browser):
         self._turns: list[conversation.Turn] = []
         self._transcript = Transcript([], self._folds)
         self._following_output = False
+        self._picture: QPixmap | None = None
+
+    def prepare(self, parts: Parts) -> None:
+        """Lays out and paints while hidden, so that appearing costs only a copy of pixels."""
+        self.show_parts(parts)
+        self.grab(QRect(0, 0, 1, 1))  # A hidden widget takes on its size only when drawn.
+        self._picture = self.viewport().grab()
 
     def show_parts(self, parts: Parts) -> None:
         self._turns, self._folds = conversation.turns_of(parts), Folds(self.unfolded)
@@ -57,6 +64,7 @@ class ConversationView(Browser):
         return find_in(self, text, backwards=backwards, wrap=True)
 
     def _redraw(self) -> None:
+        self._picture = None
         transcript = Transcript(self._turns, self._folds)
         self.setDocument(transcript)
         self._transcript = transcript  # Only now may the one before it be freed.
@@ -78,20 +86,25 @@ class ConversationView(Browser):
         self.verticalScrollBar().setValue(max(0, round(top)))
 
     def _let_go(self) -> None:
-        self._following_output = False
+        self._following_output, self._picture = False, None
 
     def _show_bar_if_needed(self, _least: int, most: int) -> None:
         self.verticalScrollBar().setEnabled(most > 0)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
+        self._picture = None
         if self._following_output:
             self._transcript.documentLayout().documentSize()
             self._scroll_to_output()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         c, offset = theme.colours, self.verticalScrollBar().value()
+        picture, self._picture = self._picture, None
         with QPainter(self.viewport()) as painter:
+            if picture:
+                painter.drawPixmap(0, 0, picture)
+                return
             for frame, look in self._transcript.cards:
                 box = self._box(frame).translated(0, -offset).toRect()
                 if not box.intersects(event.rect()):

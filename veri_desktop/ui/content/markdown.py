@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QColor, QTextCharFormat, QTextTableFormat
 
 from veri_desktop.ui import theme
+from veri_desktop.ui.content.images import write_image
 from veri_desktop.ui.content.writer import BODY_SIZE, Writer, style
 
 if TYPE_CHECKING:
@@ -117,11 +118,8 @@ class _Renderer:
             elif node.type == "code_inline":
                 out.text(node.content, style("", self._size, mono=True, background=c.border))
             elif node.type == "image":
-                address = str(node.attrs["src"])
-                out.text(
-                    f"[image, not loaded: {node.content} {address}]",
-                    style(c.muted, link=f"open:{address}"),
-                )
+                write_image(out, str(node.attrs["src"]))
+                out.text(f" {node.content}", style(c.muted, self._size))
             elif node.type == "link":
                 address = str(node.attrs["href"])
                 inner.merge(style(c.accent_text, self._size, link=f"open:{address}"))

@@ -1,16 +1,12 @@
 """Lays out a conversation's turns as cards in a text document, within a budget of text."""
 
-import base64
-import binascii
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Literal
 
-from PySide6.QtCore import QBuffer, QByteArray, QSize, Qt, QUrl
+from PySide6.QtCore import QUrl
 from PySide6.QtGui import (
-    QImage,
-    QImageReader,
     QTextBlockFormat,
     QTextCursor,
     QTextDocument,
@@ -24,6 +20,7 @@ from veri_desktop.domain.conversation import Block, Turn
 from veri_desktop.domain.exact_json import Json
 from veri_desktop.domain.wording import counted, shortened
 from veri_desktop.ui import theme
+from veri_desktop.ui.content.images import write_image
 from veri_desktop.ui.content.markdown import write_markdown
 from veri_desktop.ui.content.values import summary
 from veri_desktop.ui.content.writer import Writer, style
@@ -36,8 +33,6 @@ _LINES_STEP = 40
 _CARDS_STEP = 24
 _CONTEXT_STEP = 16_000
 _MOST_STEPS = 32
-_LARGEST_IMAGE = QSize(520, 380)
-_SAFE_IMAGE_FORMATS = (b"png", b"jpeg", b"gif", b"webp")
 _HEADINGS = {"expected": "Expected answer", "record": "Whole record"}
 _BLOCK_HEADINGS = {"reasoning": "Reasoning", "tool_call": "Tool call", "tool_result": "Tool result"}
 
@@ -171,7 +166,8 @@ class Transcript(QTextDocument):
         scale = self._folds.scale(key) * allowance
         value = block.value
         if block.kind == "image":
-            self._image(out, value)
+            out.paragraph(above=6)
+            write_image(out, value)
         elif (inside := exact_json.embedded(value) if _is_short(value) else None) is not None:
             if block.kind not in ("tool_call", "tool_result"):
                 out.lines("JSON held in a string", style(theme.colours.muted, 11), above=4)
@@ -214,17 +210,6 @@ class Transcript(QTextDocument):
                 f"{what} not shown here. Exact text has it all.", style(theme.colours.muted, 13)
             )
 
-    def _image(self, out: Writer, address: str) -> None:
-        muted = theme.colours.muted
-        out.paragraph(above=6)
-        if not address.startswith("data:"):
-            look = style(muted, link=f"open:{address}")
-            out.text(f"[image, not loaded: {shortened(address, 200)}]", look)
-        elif (image := _decoded(address)).isNull():
-            out.text("[image that could not be read]", style(muted))
-        else:
-            out.cursor.insertImage(image)
-
 
 def _is_short(value: Json) -> bool:
     return isinstance(value, str) and len(value) < 200_000
@@ -250,19 +235,3 @@ def _outline_lines(value: Json, depth: int) -> Iterator[tuple[int, str | int | N
     for name, child in exact_json.children(value):
         yield min(depth, 12), name, child
         yield from _outline_lines(child, depth + 1)
-
-
-def _decoded(data_url: str) -> QImage:
-    """Only plain pictures: an SVG can refer to files, so it is not one."""
-    try:
-        data = QByteArray(base64.b64decode(data_url.partition(",")[2]))
-    except (binascii.Error, ValueError):
-        return QImage()
-    buffer = QBuffer(data)
-    reader = QImageReader(buffer)
-    if reader.format().data() not in _SAFE_IMAGE_FORMATS:
-        return QImage()
-    size = reader.size()
-    if size.width() > _LARGEST_IMAGE.width() or size.height() > _LARGEST_IMAGE.height():
-        reader.setScaledSize(size.scaled(_LARGEST_IMAGE, Qt.AspectRatioMode.KeepAspectRatio))
-    return reader.read()

@@ -41,6 +41,8 @@ class Viewer(QWidget):
         super().__init__()
         self.conversation, self.json, self.exact = ConversationView(), JsonView(), ExactView()
         self._views: list[View] = [self.conversation, self.json, self.exact]
+        self._spare = ConversationView()  # Holds the next item, ready to swap in.
+        self._spare_parts: Parts | None = None
         self._pages: list[QWidget] = []
         self._parts: Parts | None = None
         self._drawn: set[View] = set()
@@ -56,11 +58,12 @@ class Viewer(QWidget):
             lambda tab: self.choose(self._pages[tab]) if tab >= 0 else None
         )
         self._stack = QStackedWidget()
-        self._missing = centred(
+        self.missing = centred(
             Label("This item's content has been deleted", "title"),
             Label("Your answers are kept. Complete or skip it to move on.", "muted", wrap=True),
         )
-        self._stack.addWidget(self._missing)
+        self._stack.addWidget(self.missing)
+        self._stack.addWidget(self._spare)
         for view in self._views:
             self.add_page(view, view.title)
 
@@ -90,14 +93,36 @@ class Viewer(QWidget):
 
     def show_parts(self, parts: Parts | None) -> None:
         self._parts, self._drawn = parts, set()
-        self._show(self._content_view())
+        if (
+            parts
+            and parts == self._spare_parts
+            and self._spare.unfolded == self.conversation.unfolded
+        ):
+            self._swap_in_spare()
+        self._spare_parts = None
+        self._show(self._content_view(parts))
+
+    def prepare(self, parts: Parts) -> None:
+        """Uses idle time to get ready for the item that will probably be shown next."""
+        if self._content_view(parts) is self.conversation:
+            self._spare.resize(self._stack.size())
+            self._spare.unfolded, self._spare_parts = self.conversation.unfolded, parts
+            self._spare.prepare(parts)
+
+    def _swap_in_spare(self) -> None:
+        old, new = self.conversation, self._spare
+        self.conversation, self._spare = new, old
+        self._views[0] = self._pages[0] = new
+        self._chosen = new if self._chosen is old else self._chosen
+        self._before_exact = new if self._before_exact is old else self._before_exact
+        self._drawn.add(new)
 
     def redraw(self) -> None:
-        self._drawn = set()
+        self._drawn, self._spare_parts = set(), None
         self._show(self.current)
 
-    def _content_view(self) -> View:
-        suits = self._parts is None or conversation.reads_as_conversation(self._parts)
+    def _content_view(self, parts: Parts | None) -> View:
+        suits = parts is None or conversation.reads_as_conversation(parts)
         return self._chosen or (self.conversation if suits else self.json)
 
     def choose(self, page: QWidget) -> None:
@@ -110,7 +135,7 @@ class Viewer(QWidget):
         if not isinstance(page, View):
             self._stack.setCurrentWidget(page)
         elif self._parts is None:
-            self._stack.setCurrentWidget(self._missing)
+            self._stack.setCurrentWidget(self.missing)
         else:
             self._stack.setCurrentWidget(page)
             if page not in self._drawn:
@@ -119,7 +144,7 @@ class Viewer(QWidget):
 
     def back_to_content(self) -> None:
         if not isinstance(self.current, View):
-            self._show(self._content_view())
+            self._show(self._content_view(self._parts))
 
     def next_view(self) -> None:
         if isinstance(self.current, View):
@@ -129,7 +154,7 @@ class Viewer(QWidget):
     def toggle_exact(self) -> None:
         if self.current is self.exact:
             self._chosen = self._before_exact
-            self._show(self._content_view())
+            self._show(self._content_view(self._parts))
         else:
             self._before_exact = None if self._chosen is self.exact else self._chosen
             self.choose(self.exact)

@@ -13,6 +13,7 @@ from dataclasses import replace
 from veri_desktop.domain.errors import Conflict
 from veri_desktop.domain.queues import Item, Queue
 from veri_desktop.domain.reviews import Outcome, Reviewer, Score
+from veri_desktop.domain.targets import Parts
 from veri_desktop.store import comments, drafts, holds, items, queues, reviews, scores, targets
 from veri_desktop.store.database import Database, Transaction
 from veri_desktop.ui.review.sheet import Sheet, load_sheet
@@ -73,15 +74,16 @@ class ReviewFlow:
                 holds.renew(tx, self.queue, self.sheet.item.id, self._me)
             self._unsaved = False
 
-    def complete(self) -> None:
-        self._finish("completed")
+    def complete(self, then: int | None = None) -> None:
+        """Goes on to the item at position `then`, or else to the next pending one."""
+        self._finish("completed", then)
 
-    def skip(self) -> None:
+    def skip(self, then: int | None = None) -> None:
         if self.sheet and self.sheet.review and self.sheet.review.outcome == "completed":
             raise Conflict("You have completed this item, so it cannot be skipped.")
-        self._finish("skipped")
+        self._finish("skipped", then)
 
-    def _finish(self, outcome: Outcome) -> None:
+    def _finish(self, outcome: Outcome, then: int | None) -> None:
         sheet = self.sheet
         if sheet is None:
             return
@@ -94,6 +96,8 @@ class ReviewFlow:
             self._post_comment(tx, sheet)
             if outcome == "completed":
                 drafts.discard(tx, sheet.item.id, self._me)
+            if then:
+                return items.at(tx, queue.id, then)
             return self._next(tx, queue, after=sheet.item.position)
 
         self._move(step, keep_draft=outcome == "skipped")
@@ -143,6 +147,14 @@ class ReviewFlow:
         """Gives back the item, so that nobody waits for it."""
         with self._database.write() as tx:
             self._release(tx)
+
+    def upcoming(self) -> Parts | None:
+        """What finishing this item would show, as things stand."""
+        with self._database.read() as tx:
+            after = self.sheet.item.position if self.sheet else 0
+            item = holds.peek_next(tx, self.queue, self._me, after=after)
+            content = targets.get(tx, item.target_id).content if item else None
+        return content.read(blind=True) if content else None
 
     def refresh(self) -> None:
         """Takes in what other programs have changed. The draft on screen stays as it is."""

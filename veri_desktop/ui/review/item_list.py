@@ -26,9 +26,10 @@ class ItemModel(QAbstractListModel):
         self._more = False
         self.items: list[Item] = []
 
-    def load(self, queue_id: str, status: ItemStatus | None) -> None:
+    def load(self, queue_id: str, status: ItemStatus | None, around: int = 0) -> None:
+        """Unfiltered, it starts near the position `around`. `fetch_earlier` reaches the rest."""
         self._queue_id, self._status = queue_id, status
-        first_page = self._page(0)
+        first_page = self._page(0 if status else max(0, around - self._page_size // 2))
         self.beginResetModel()
         self.items, self._more = first_page, len(first_page) == self._page_size
         self.endResetModel()
@@ -59,6 +60,16 @@ class ItemModel(QAbstractListModel):
             self.items += page
             self.endInsertRows()
         self._more = len(page) == self._page_size
+
+    def fetch_earlier(self) -> int:
+        """Says how many rows it put before the first."""
+        first = self.items[0].position if self.items and not self._status else 1
+        page = [i for i in self._page(max(0, first - 1 - self._page_size)) if i.position < first]
+        if page:
+            self.beginInsertRows(ROOT, 0, len(page) - 1)
+            self.items[:0] = page
+            self.endInsertRows()
+        return len(page)
 
     def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(self.items)
@@ -113,6 +124,7 @@ class ItemList(QFrame):
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.filter_stepped.connect(self._step_filter)
         self.list.clicked.connect(self._open)
+        self.list.verticalScrollBar().valueChanged.connect(self._extend_upwards)
         self._hint = Label(look="muted", wrap=True)
         self.setLayout(column(self.filter, self.list, self._hint, margins=10))
         self.hide()
@@ -120,9 +132,9 @@ class ItemList(QFrame):
     def open(self, queue_id: str, counts: Counts, position: int, status: ItemStatus | None) -> None:
         self._queue_id, self._position = queue_id, position
         self._show_counts(counts, status)
-        self._load()
         self.setFixedWidth(theme.px(250))
         self.show()
+        self._load()
         self.list.setFocus()
 
     def follow(self, counts: Counts, position: int) -> None:
@@ -130,7 +142,8 @@ class ItemList(QFrame):
         self.model.reread(self._position, position)
         self._position = position
         self._show_counts(counts, self.filter.currentData())
-        self._select()
+        if not self._select() and position and not self.filter.currentData():
+            self._load()
 
     def _show_counts(self, counts: Counts, current: ItemStatus | None) -> None:
         choices: dict[object, str] = {None: f"All items ({counts.total:,})"}
@@ -143,16 +156,32 @@ class ItemList(QFrame):
         self._load()
 
     def _load(self) -> None:
-        self.model.load(self._queue_id, self.filter.currentData())
-        self.list.setCurrentIndex(self.model.index(0))
-        self._select()
+        self.list.verticalScrollBar().blockSignals(True)
+        self.model.load(self._queue_id, self.filter.currentData(), self._position)
+        self.list.verticalScrollBar().blockSignals(False)
+        if not self._select():
+            self.list.setCurrentIndex(self.model.index(0))
         empty = "" if self.model.items else "There are none.\n"
         self._hint.setText(f"{empty}← → filter   ↑ ↓ choose   ↵ open")
 
-    def _select(self) -> None:
+    def _select(self) -> bool:
         for row, item in enumerate(self.model.items):
             if item.position == self._position:
                 self.list.setCurrentIndex(self.model.index(row))
+                return True
+        return False
+
+    def _extend_upwards(self, top_row: int) -> None:
+        if top_row == 0 and (added := self.model.fetch_earlier()):
+            self.list.scrollTo(self.model.index(added), QListView.ScrollHint.PositionAtTop)
+
+    def neighbour(self, offset: int) -> int | None:
+        """While a filter is showing, moving on stays among the items it lists."""
+        listed = [item.position for item in self.model.items] if self.isVisible() else []
+        if not self.filter.currentData() or self._position not in listed:
+            return None
+        place = listed.index(self._position) + offset
+        return listed[place] if 0 <= place < len(listed) else None
 
     def _open(self, index: QModelIndex) -> None:
         self.opened.emit(self.model.items[index.row()].position)

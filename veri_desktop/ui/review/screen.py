@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QStackedWidget
 
-from veri_desktop.domain.errors import StorageError, VeriError
+from veri_desktop.domain.errors import Invalid, StorageError, VeriError
 from veri_desktop.domain.queues import ItemStatus
 from veri_desktop.domain.score_configs import Answer
 from veri_desktop.domain.wording import shortened
@@ -21,11 +21,13 @@ from veri_desktop.ui.review.pages import CommentsPage, EndPage, ScoresPage
 from veri_desktop.ui.review.panel import Panel
 from veri_desktop.ui.review.sheet import BadCorrection, Sheet, Unanswered, keyed_answers
 from veri_desktop.ui.widgets.basics import LineLabel, column, date_and_time, frame, row
+from veri_desktop.ui.widgets.dialogs import TextQuestion
 from veri_desktop.ui.widgets.picker import Option, Picker, matching
 
 # Saving a draft takes longer the more it holds, so a very long one is saved after a pause.
 _SAVE_AT_ONCE_CHARACTERS = 50_000
 _SAVE_PAUSE_MS = 400
+_PREPARE_AFTER_MS = 20  # Long enough for the item on screen to be painted first.
 
 
 class ReviewScreen(Screen):
@@ -64,7 +66,9 @@ class ReviewScreen(Screen):
         self.setLayout(row(self.items, self._pages, spacing=0))
 
         self._save_timer = QTimer(self, singleShot=True, interval=_SAVE_PAUSE_MS)
-        self._save_timer.timeout.connect(lambda: self.flow.save())
+        self._save_timer.timeout.connect(self._save)
+        self._prepare_timer = QTimer(self, singleShot=True, interval=_PREPARE_AFTER_MS)
+        self._prepare_timer.timeout.connect(self._prepare_next)
         self.panel.chosen.connect(self._choose)
         self.panel.typed.connect(self._type)
         self.panel.pressed.connect(self._activate)
@@ -79,8 +83,9 @@ class ReviewScreen(Screen):
     def _queue_commands(self) -> Actions:
         return {
             "review.undo": self._undo,
-            "review.previous": lambda: self._step(partial(self.flow.browse, -1), typing=False),
+            "review.previous": partial(self._browse, -1),
             "review.items": self._toggle_items,
+            "review.go_to": self._ask_position,
             "review.rapid": partial(self._switch, "rapid", default=False),
             "review.edit_queue": self._edit_queue,
         }
@@ -95,9 +100,9 @@ class ReviewScreen(Screen):
             "review.up": partial(self._move, -1),
             "review.down": partial(self._move, 1),
             "review.complete": self._complete,
-            "review.skip": lambda: self._step(self.flow.skip, "Skipped. Undo brings it back."),
+            "review.skip": self._skip,
             "review.later": lambda: self._step(self.flow.later, "Left for later."),
-            "review.next": lambda: self._step(partial(self.flow.browse, 1), typing=False),
+            "review.next": partial(self._browse, 1),
             "review.note": self.panel.focus_note,
             "review.correct": self._correct,
             "review.correction_format": self._switch_correction_format,
@@ -200,6 +205,11 @@ class ReviewScreen(Screen):
             self.viewer.show_parts(sheet.parts)
             if typing and sheet.answer(sheet.active) is None:
                 self._focus_active()
+            self._prepare_timer.start()
+
+    def _prepare_next(self) -> None:
+        if self.isVisible() and (parts := self.flow.upcoming()):
+            self.viewer.prepare(parts)
 
     def _show_surroundings(self) -> None:
         queue, counts, sheet = self.flow.queue, self.flow.counts, self.flow.sheet
@@ -243,11 +253,20 @@ class ReviewScreen(Screen):
         for name, value in fields.items():
             setattr(draft, name, value)
         self.flow.touch()
-        self.panel.notice.say("")
+        if self.sheet.review:
+            self.status.setText(_status_of(self.sheet))
         if len(draft.note) + len(draft.correction or "") > _SAVE_AT_ONCE_CHARACTERS:
             self._save_timer.start()
         else:
+            self._save()
+
+    def _save(self) -> None:
+        try:
             self.flow.save()
+        except VeriError as error:
+            self.show_error(error)
+        else:
+            self.panel.notice.say("")
 
     def _choose(self, index: int, answer: Answer) -> None:
         was_last = self.sheet.choose(index, answer)
@@ -301,13 +320,35 @@ class ReviewScreen(Screen):
     def _complete(self) -> None:
         amending = self.sheet.review is not None and self.sheet.review.outcome == "completed"
         try:
-            self._step(self.flow.complete, "Changes saved." if amending else "")
+            self._step(
+                partial(self.flow.complete, self.items.neighbour(1)),
+                "Changes saved." if amending else "",
+            )
         except Unanswered as error:
             self._focus_active()
             self.panel.notice.say(str(error), "info")
         except BadCorrection:
             self._correct()
             raise
+
+    def _skip(self) -> None:
+        self._step(
+            partial(self.flow.skip, self.items.neighbour(1)), "Skipped. Undo brings it back."
+        )
+
+    def _browse(self, offset: int) -> None:
+        listed = self.items.neighbour(offset)
+        step = partial(self.flow.open, listed) if listed else partial(self.flow.browse, offset)
+        self._step(step, typing=False)
+
+    def _ask_position(self) -> None:
+        def go(text: str) -> None:
+            digits, total = "".join(filter(str.isdecimal, text))[:12], self.flow.counts.total
+            if not 1 <= int(digits or 0) <= total:
+                raise Invalid(f"Type a number from 1 to {total:,}.")
+            self._step(partial(self.flow.open, int(digits)))
+
+        TextQuestion(self, "Go to an item", "Its number in this queue", "", go, "Go")
 
     def _undo(self) -> None:
         outcome = self.flow.undo()
@@ -397,7 +438,9 @@ class ReviewScreen(Screen):
 
 def _status_of(sheet: Sheet) -> str:
     notes = []
-    if sheet.review:
+    if sheet.has_unsaved_changes:
+        notes.append("Changes not saved yet")
+    elif sheet.review:
         notes.append(f"You {sheet.review.outcome} this")
     elif sheet.item.status in ("completed", "skipped"):
         notes.append(f"{sheet.item.status.capitalize()} by someone else")

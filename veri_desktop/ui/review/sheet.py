@@ -146,6 +146,16 @@ class Sheet:
         dataset = self.draft.dataset or (corrections_go_to if correction is not None else None)
         return replace(review, answers=answers, correction=correction, dataset=dataset)
 
+    @property
+    def has_unsaved_changes(self) -> bool:
+        """Whether a completed review has been edited. Until that is saved, the old one stands."""
+        if not self.review or self.review.outcome != "completed":
+            return False
+        saved = self.review.as_draft()
+        return any(
+            getattr(saved, f) != getattr(self.draft, f) for f in ("answers", "note", "correction")
+        )
+
     def is_changed_by(self, review: Review) -> bool:
         said = ("outcome", "answers", "note", "correction", "dataset")
         return not self.review or any(getattr(self.review, f) != getattr(review, f) for f in said)

@@ -58,6 +58,7 @@ class Notice(Label):
 
     def __init__(self) -> None:
         super().__init__(wrap=True)
+        self.setMargin(9)
         self.hide()
 
     def say(self, text: str, look: str = "error") -> None:

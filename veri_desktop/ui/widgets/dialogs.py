@@ -90,16 +90,23 @@ class Question(Dialog):
         self.present(column(self.message), 520)
         (self.cancel_button if look == "danger" else self.action_button).setFocus()
 
-    def act(self) -> None:
+    def confirm(self) -> None:
+        self.accept()
         if self._on_confirm:
             self._on_confirm()
 
 
 class TextQuestion(Dialog):
     def __init__(
-        self, parent: QWidget, title: str, hint: str, text: str, on_save: Callable[[str], object]
+        self,
+        parent: QWidget,
+        title: str,
+        hint: str,
+        text: str,
+        on_save: Callable[[str], object],
+        action: str = "Save",
     ) -> None:
-        super().__init__(parent, title, "Save")
+        super().__init__(parent, title, action)
         self._on_save = on_save
         self.box = line_box(title, text)
         self.present(column(Label(hint, "muted", wrap=True), self.box), 440)

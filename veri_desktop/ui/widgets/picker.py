@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, Qt, Signal
+from PySide6.QtCore import QRect, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QPainter
 from PySide6.QtWidgets import (
     QFrame,
@@ -19,6 +19,7 @@ from veri_desktop.domain.wording import printable
 from veri_desktop.ui import theme
 from veri_desktop.ui.keys import key_name
 from veri_desktop.ui.widgets.basics import Label, column
+from veri_desktop.ui.widgets.table import Index
 
 HINT_ROLE = Qt.ItemDataRole.UserRole + 1
 
@@ -51,12 +52,10 @@ def matching(options: Sequence[Option], typed: str) -> list[Option]:
 class HintDelegate(QStyledItemDelegate):
     """Draws a row's hint at its right edge."""
 
-    def paint(
-        self,
-        painter: QPainter,
-        option: QStyleOptionViewItem,
-        index: QModelIndex | QPersistentModelIndex,
-    ) -> None:
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        return QSize(0, theme.px(28) + theme.px(14) * index.data().startswith("\n"))
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         hint, box = index.data(HINT_ROLE) or "", QRect(option.rect).adjusted(0, 0, -10, 0)
         self.initStyleOption(option, index)
         room = box.width() - option.fontMetrics.horizontalAdvance(hint) - 24
