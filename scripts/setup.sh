@@ -2,6 +2,8 @@
 # Sourced by the other scripts: finds or installs uv and Qt's system libraries.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+# Without its bytecode cache, Python takes three times as long to open the window.
+unset PYTHONDONTWRITEBYTECODE
 
 # Installs Debian packages where that needs no password; otherwise prints the command.
 apt_install() {

@@ -1,0 +1,90 @@
+import json
+
+from PySide6.QtCore import Qt
+
+from tests.support.build import CORRECT, make_queue
+from veri_desktop.domain.targets import Content
+from veri_desktop.store import datasets
+
+RUBRIC = {"correct": CORRECT}
+
+
+def rows(workspace, name="golden"):
+    with workspace.read() as tx:
+        return [json.loads(row.body) for row in datasets.rows(tx, datasets.find(tx, name).id)]
+
+
+def changes(screen):
+    screen.correction.show_diff()
+    found = screen.correction.diff.document().begin().textFormats()
+    text = screen.correction.diff.toPlainText()
+    return [text[f.start : f.start + f.length] for f in found if f.format.fontStrikeOut()], text
+
+
+def test_a_correction_goes_to_the_dataset_and_undo_takes_it_out(ui, workspace):
+    queue = make_queue(workspace, rubric=RUBRIC)
+    screen = ui.review(queue)
+    ui.press("0 c")
+    assert screen.correction.editor.text() == "answer 1"
+    ui.press("Backspace")
+    ui.type("one")
+    assert changes(screen) == (["1"], "answer 1one")
+    ui.press("Esc d Enter")
+    assert "DATASET “golden”" in screen.correction.caption.text()
+    ui.press("Enter")
+    (row,) = rows(workspace)
+    assert (row["input"], row["expected"]) == ("question 1", "answer one")
+    assert row["metadata"]["queue"] == "refunds"
+    assert row["metadata"]["reviewer"] == ui.window.context.reviewer.name
+
+    ui.press("1 Enter 0 c x Ctrl+Enter")
+    assert [row["expected"] for row in rows(workspace)] == ["answer one", "answer 3x"]
+    ui.press("u")
+    assert [row["expected"] for row in rows(workspace)] == ["answer one"]
+    assert screen.correction.editor.text() == "answer 3x"
+
+
+def test_opening_the_editor_without_changing_anything_is_no_correction(ui, workspace):
+    queue = make_queue(workspace, [Content.of(input="q", output="a\r\nb\u00a0c")], RUBRIC)
+    ui.review(queue)
+    ui.press("1 c x Backspace Ctrl+Enter")
+    assert ui.stored(queue, 1).correction is None
+
+
+def test_a_json_correction_must_be_json_or_be_switched_to_text(ui, workspace):
+    output = Content('{"o": {"p": 1.10}}', {"output": {"path": ["o"]}})
+    queue = make_queue(workspace, [output, output], RUBRIC)
+    screen = ui.review(queue)
+    ui.press("0 c Backspace Backspace")
+    ui.type(', "q": 2.50')
+    ui.press("Ctrl+Enter")
+    assert "not valid JSON" in screen.panel.notice.text()
+    ui.type("}")
+    ui.press("Ctrl+Enter")
+    assert ui.stored(queue, 1).correction == '{"p": 1.10, "q": 2.50}'
+
+    ui.press("0 c Ctrl+A")
+    ui.type("Ask first")
+    ui.command("between text and")
+    ui.press("Ctrl+Enter")
+    assert ui.stored(queue, 2).correction == '"Ask first"'
+
+
+def test_discarding_a_saved_correction_removes_its_row(ui, workspace):
+    queue = make_queue(workspace, rubric=RUBRIC, dataset="golden")
+    ui.review(queue)
+    ui.press("0 c x Ctrl+Enter Left")
+    assert len(rows(workspace)) == 1
+    ui.command("discard")
+    ui.press("Enter")
+    assert (rows(workspace), ui.stored(queue, 1).correction) == ([], None)
+
+
+def test_a_note_keeps_each_paragraphs_direction(ui, workspace):
+    note = ui.review(make_queue(workspace)).panel.note
+    ui.press("n")
+    ui.type("مرحبا API 123!\nhello")
+    first = note.document().begin()
+    assert first.textDirection() == Qt.LayoutDirection.RightToLeft
+    assert first.next().textDirection() == Qt.LayoutDirection.LeftToRight
+    assert first.layout().lineAt(0).cursorToX(0)[0] > note.width() / 2

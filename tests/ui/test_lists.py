@@ -1,0 +1,162 @@
+"""The queue list, the score config list, and their editors."""
+
+from PySide6.QtCore import Qt
+
+from tests.support.build import add_items, exchanges, finish, make_queue
+from veri_desktop.domain.score_configs import ConfigSpec, Label
+from veri_desktop.store import items, queues, score_configs, scores
+
+
+def table(ui):
+    model = ui.screen.table.model()
+    columns = range(model.columnCount())
+    return [[model.index(r, c).data() for c in columns] for r in range(model.rowCount())]
+
+
+def config(workspace, pin):
+    with workspace.read() as tx:
+        return score_configs.find(tx, pin)
+
+
+def test_the_queue_list_shows_counts_and_flags_skips_and_growth(
+    ui, workspace, clock, qtmodeltester
+):
+    queue = make_queue(workspace, 12, description="Is the policy applied?")
+    for position in range(1, 11):
+        finish(workspace, queue, position, outcome="skipped" if position <= 3 else "completed")
+    ui.window.refresh()
+    assert table(ui)[0][:7] == [
+        "refunds, Is the policy applied?",
+        "tone, correct, helpful",
+        "",
+        "2",
+        "0",
+        "7",
+        "3, ⚠ 30%",
+    ]
+    for _ in range(2):
+        clock.advance(days=1)
+        with workspace.write() as tx:
+            add_items(tx, queue, exchanges(20))
+    ui.window.refresh()
+    assert table(ui)[0][3] == "42, ⚠ only grows"
+    qtmodeltester.check(ui.screen.table.model())
+
+
+def test_a_queue_is_created_and_edited_by_keyboard(ui, workspace):
+    ui.press("Ctrl+N")
+    ui.type("triage")
+    ui.press("Tab")
+    ui.type("Clinical safety")
+    ui.press("Tab")
+    ui.type("Be **strict**")
+    ui.press("Ctrl+Enter")
+    assert ui.dialog.notice.text() == "A queue needs at least one score config."
+    ui.press("Tab Tab 3 0 Tab Tab Tab Tab Down Space Up Space Enter")
+    with workspace.read() as tx:
+        queue = queues.find(tx, "triage")
+    assert [pin.pin for pin in queue.pins] == ["quality@1", "correct@1"]
+    assert (queue.settings.instructions, queue.settings.reservation_minutes) == (
+        "Be **strict**",
+        30,
+    )
+
+    ui.press("e End")
+    ui.type("-2")
+    ui.press("Enter")
+    assert table(ui)[0][0] == "triage-2, Clinical safety"
+
+
+def test_a_thread_queue_is_offered_only_questions_that_fit(ui, workspace):
+    make_queue(workspace)
+    ui.press("Ctrl+N x")
+    editor = ui.dialog
+    editor.target_type.setCurrentIndex(editor.target_type.findData("thread"))
+    assert not editor.rubric.list.findItems("tone", Qt.MatchFlag.MatchExactly)
+    editor.rubric.list.setFocus()
+    ui.press("Space Enter")
+    with workspace.read() as tx:
+        (pin,) = queues.find(tx, "x").pins
+    assert (pin.name, pin.spec.scope) == ("correct-2", "thread")
+
+
+def test_archiving_hides_a_queue_until_it_is_restored(ui, workspace):
+    make_queue(workspace)
+    make_queue(workspace, name="other")
+    ui.window.refresh()
+    ui.press("a")
+    assert [row[0] for row in table(ui)] == ["other"]
+    ui.command("show archived")
+    ui.press("Up Enter")
+    assert ui.screen.end.heading.text() == "This queue is archived"
+    ui.press("Ctrl+1 a")
+    assert [row[0] for row in table(ui)] == ["refunds", "other"]
+
+
+def test_deleting_a_queue_says_what_goes_and_keeps_the_scores(ui, workspace, qtbot):
+    queue = make_queue(workspace)
+    ui.review(queue)
+    ui.press("1 1 1 Enter 2 Ctrl+1 Del")
+    with workspace.read() as tx:
+        target_id = items.at(tx, queue.id, 1).target_id
+    assert "3 items and 1 unfinished draft" in ui.dialog.message.text()
+    ui.press("Enter")
+    assert len(table(ui)) == 1, "Enter alone must not delete"
+    ui.press("Del Tab Enter")
+    qtbot.waitUntil(lambda: not ui.window.context.jobs.running, timeout=30_000)
+    assert table(ui) == []
+    with workspace.read() as tx:
+        assert [score.answer for score in scores.on_target(tx, target_id)] == ["Bad", True, 1]
+
+
+def test_each_kind_of_score_config_is_made_by_keyboard(ui, workspace):
+    def start(name, kind_steps):
+        ui.command("new score config")
+        ui.type(name)
+        ui.press("Tab Tab" + " Down" * kind_steps + " Tab Tab")
+
+    start("Tone", 0)
+    ui.type("Bad\nFine\nGood\nGreat")
+    ui.press("Tab 1 0 Tab Space Enter")
+    labels = [
+        Label(name=n, value=v) for n, v in (("Bad", 0), ("Fine", 1), ("Good", 2), ("Great", 10))
+    ]
+    assert config(workspace, "tone").spec == ConfigSpec(
+        type="categorical", labels=labels, pass_labels=["Great"]
+    )
+
+    start("Harm", 1)
+    ui.press("Down Enter")
+    assert config(workspace, "harm").spec == ConfigSpec(type="boolean", pass_when=False)
+
+    start("Risk", 2)
+    ui.press("9 Enter")
+    assert ui.dialog.notice.text() == "The minimum must be lower than the maximum."
+    ui.press("Backspace 0 Tab 1 Tab 0 , 5 Tab Down Enter")
+    risk = ConfigSpec(type="numeric", min=0, max=1, pass_threshold=0.5, higher_is_better=False)
+    assert config(workspace, "risk").spec == risk
+
+    start("tone", 3)
+    ui.dialog.confirm()
+    assert ui.dialog.notice.text() == "There is already a score config called “tone”."
+
+
+def test_an_edit_makes_a_version_and_moves_queues_only_when_asked(ui, workspace):
+    queue = make_queue(workspace)
+
+    def rename_third_label(name, *, move):
+        ui.press("Ctrl+2 End Down Down Enter")
+        ui.dialog.labels.rows[2][0].setText(name)
+        ui.dialog.move_queues.setChecked(move)
+        ui.press("Ctrl+Enter")
+        with workspace.read() as tx:
+            return queues.get(tx, queue.id).pins[0].pin
+
+    assert rename_third_label("OK", move=False) == "tone@1"
+    assert rename_third_label("Fine", move=True) == "tone@3"
+    assert [config(workspace, f"tone@{n}").spec.labels[2].name for n in (1, 2, 3)] == [
+        "Good",
+        "OK",
+        "Fine",
+    ]
+    assert table(ui)[2][:2] == ["tone", "Bad, Average, Fine"]
