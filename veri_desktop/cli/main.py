@@ -20,6 +20,8 @@ COMMANDS = {
     "scores": "scores",
     "datasets": "datasets",
     "score-configs": "score_configs",
+    "agreement": "agreement",
+    "judge": "judge",
     "serve": "serve",
     "users": "users",
 }

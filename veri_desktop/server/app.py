@@ -10,7 +10,7 @@ from veri_desktop.server import errors, identity, otlp, webhooks
 from veri_desktop.server.access import HEALTH_PATH, RequireKey, Site
 from veri_desktop.server.desktop import checkout, managing, submitting, uploading
 from veri_desktop.server.routing import reply
-from veri_desktop.server.veri import content, datasets, evaluators, queues, reviewing, scores
+from veri_desktop.server.veri import content, datasets, evaluators, gate, queues, reviewing, scores
 from veri_desktop.store import users
 
 _ROUTERS = (
@@ -25,6 +25,7 @@ _ROUTERS = (
     datasets.people,
     datasets.admins,
     content.admins,
+    gate.admins,
     checkout.people,
     submitting.people,
     managing.people,

@@ -1,0 +1,1 @@
+"""Runs a judge's prompt against a model endpoint."""
