@@ -15,7 +15,6 @@ from pathlib import Path
 WIDTH, HEIGHT = 1280, 720
 ACCENT = bytes.fromhex("d5513d")  # The light theme's, as blue, green, red.
 COMPLETE_BUTTON = (1000, 663)
-WELCOME_BUTTON = (600, 385)
 MISSING = "" if shutil.which("Xvfb") and find_library("Xtst") else "needs Xvfb and libXtst"
 
 
@@ -80,17 +79,9 @@ class Desktop:
         starts = (self._pixels_start + 4 * (y * WIDTH + left) for y in range(top, top + height))
         return b"".join(self._screen[start : start + 4 * width] for start in starts)
 
-    def wait_for_button(self, place=COMPLETE_BUTTON):
-        wait_until(lambda: self.pixels(*place, 1)[:3] == ACCENT, pause=0.002)
-
-    def wait_until_still(self, seconds=0.7):
-        """Until the window stops changing. A blinking cursor is too small to count."""
-        before, since = None, time.monotonic()
-        while time.monotonic() - since < seconds:
-            now = self.pixels(height=HEIGHT)[::4]
-            if before is None or sum(now[y::97] != before[y::97] for y in range(97)) > 60:
-                before, since = now, time.monotonic()
-            time.sleep(0.05)
+    def wait_for_button(self):
+        """For “Mark completed”, which is painted together with the first item."""
+        wait_until(lambda: self.pixels(*COMPLETE_BUTTON, 1)[:3] == ACCENT, pause=0.002)
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import pytest
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QAbstractItemView, QComboBox, QLineEdit, QMenu, QSpinBox, QWidget
 
+from scripts import key_reference
 from tests.support.build import make_queue
 from veri_desktop.domain.errors import Invalid
 from veri_desktop.ui import theme
@@ -130,3 +131,7 @@ def test_a_reviewer_can_change_their_name(ui):
     ui.type("Night shift")
     ui.press("Enter")
     assert ui.status.startswith("Reviewing as Night shift")
+
+
+def test_the_key_reference_is_up_to_date():
+    assert key_reference.PAGE.read_text(encoding="utf-8") == key_reference.page()

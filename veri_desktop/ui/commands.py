@@ -96,6 +96,15 @@ assert len(BY_ID) == len(COMMANDS)
 RESERVED_KEYS = {"Esc": "leaves a text box", "Tab": "moves between boxes"}
 
 
+def screen_headings() -> dict[str, str]:
+    """How lists of keys name each screen's commands."""
+    headings = {"review": "While reviewing", "app": "Everywhere"}
+    for command in COMMANDS:
+        if command.menu:
+            headings.setdefault(command.screen, f"{command.menu} commands")
+    return headings
+
+
 class Keymap:
     """The default keys, with a person's changes laid over them."""
 

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QListWidgetItem, QWidget
 
 from veri_desktop.domain.errors import VeriError
 from veri_desktop.ui import theme
-from veri_desktop.ui.commands import BY_ID, COMMANDS, Keymap
+from veri_desktop.ui.commands import BY_ID, COMMANDS, Keymap, screen_headings
 from veri_desktop.ui.context import Context
 from veri_desktop.ui.keys import key_cap, key_name
 from veri_desktop.ui.widgets.basics import Label, column
@@ -15,7 +15,6 @@ from veri_desktop.ui.widgets.dialogs import Dialog
 from veri_desktop.ui.widgets.picker import hinted_item, hinted_list
 
 _ID_ROLE = Qt.ItemDataRole.UserRole
-_HEADINGS = {"review": "While reviewing", "app": "Everywhere"}
 
 
 class KeyList(Dialog):
@@ -38,9 +37,9 @@ class KeyList(Dialog):
     def _fill(self) -> None:
         place, scrolled = self.list.currentRow(), self.list.verticalScrollBar().value()
         self.list.clear()
-        for screen in dict.fromkeys([*_HEADINGS, *(command.screen for command in COMMANDS)]):
+        for screen, title in screen_headings().items():
             commands = [command for command in COMMANDS if command.screen == screen]
-            heading = QListWidgetItem(_HEADINGS.get(screen, f"{commands[-1].menu} list").upper())
+            heading = QListWidgetItem(title.upper())
             heading.setFlags(Qt.ItemFlag.NoItemFlags)
             heading.setFont(theme.font(11, bold=True))
             self.list.addItem(heading)

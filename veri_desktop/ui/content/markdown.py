@@ -20,7 +20,7 @@ _MAY_BE_MARKDOWN = re.compile(r"[*`|~\[]|^ *(?:[-+>#=]|\d+[.)] )", re.MULTILINE)
 _WORD = re.compile(r"[^\W_]+")
 # Asterisks with an operand on both sides are arithmetic, as in 2*3*4 or x**2.
 _OPERATOR = re.compile(r"(?<=[A-Za-z0-9)\]])\*{1,2}(?=[A-Za-z0-9(\[])")
-_HEADING_SIZES = {"h1": 19, "h2": 17, "h3": 15}
+_HEADING_GROWTH = {"h1": 3, "h2": 2, "h3": 1}
 _INDENT = 20
 
 
@@ -90,7 +90,9 @@ class _Renderer:
             elif node.type == "heading":
                 out.paragraph(above=10, indent=indent)
                 self._inline(
-                    node, style("", _HEADING_SIZES.get(node.tag, self._size), bold=True), indent
+                    node,
+                    style("", self._size + _HEADING_GROWTH.get(node.tag, 0), bold=True),
+                    indent,
                 )
             elif node.type in ("bullet_list", "ordered_list"):
                 for item in node.children:
@@ -149,6 +151,8 @@ class _Renderer:
         layout.setBorderCollapse(True)
         layout.setCellPadding(theme.px(5))
         layout.setTopMargin(theme.px(8))
+        layout.setBottomMargin(theme.px(8))
+        layout.setBorderStyle(QTextTableFormat.BorderStyle.BorderStyle_Solid)
         table = self._writer.cursor.insertTable(len(rows), len(rows[0].children), layout)
         for row_number, row in enumerate(rows):
             for column, cell in enumerate(row.children):

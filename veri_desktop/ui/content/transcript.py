@@ -18,6 +18,7 @@ from PySide6.QtGui import (
 from veri_desktop.domain import exact_json
 from veri_desktop.domain.conversation import Block, Turn
 from veri_desktop.domain.exact_json import Json
+from veri_desktop.domain.messages import DETAILS
 from veri_desktop.domain.wording import counted, shortened
 from veri_desktop.ui import theme
 from veri_desktop.ui.content.images import write_image
@@ -33,7 +34,11 @@ _LINES_STEP = 40
 _CARDS_STEP = 24
 _CONTEXT_STEP = 16_000
 _MOST_STEPS = 32
-_HEADINGS = {"expected": "Expected answer", "record": "Whole record"}
+_HEADINGS = {
+    "expected": "Expected answer",
+    "record": "Whole record",
+    "documents": "Retrieved documents",
+}
 _BLOCK_HEADINGS = {"reasoning": "Reasoning", "tool_call": "Tool call", "tool_result": "Tool result"}
 
 
@@ -165,7 +170,13 @@ class Transcript(QTextDocument):
     def _block(self, out: Writer, block: Block, key: str, allowance: int) -> None:
         scale = self._folds.scale(key) * allowance
         value = block.value
-        if block.kind == "image":
+        if block.name == DETAILS:
+            is_open = self._folds.is_open(f"{key}.details", at_first=False)
+            look = style(theme.colours.muted, 12, link=f"fold:{key}.details")
+            out.lines(f"{'▾' if is_open else '▸'}  Details", look, above=4)
+            if is_open:
+                self._outline(out, value, key, scale)
+        elif block.kind == "image":
             out.paragraph(above=6)
             write_image(out, value)
         elif (inside := exact_json.embedded(value) if _is_short(value) else None) is not None:
@@ -195,7 +206,7 @@ class Transcript(QTextDocument):
             out.paragraph(above=0 if number else 4, indent=16 * depth, hanging=16)
             if name is not None:
                 out.text(f"{shortened(str(name), 200)}  ", key_look)
-            text, colour = summary(child, 300 * scale)
+            text, colour = summary(child, 300 * scale, line_breaks=True)
             out.text(text, style(colour, mono=True))
         if len(lines) > limit:
             self._more(out, "More lines", key)
@@ -221,7 +232,7 @@ def _cards_of(turns: list[Turn]) -> Iterator[_Card]:
         groups: list[list[Block]] = []
         for block in turn.blocks:
             joins = groups and _BLOCK_HEADINGS.keys().isdisjoint((block.kind, groups[-1][0].kind))
-            if joins and len(groups[-1]) < 8:
+            if (joins and len(groups[-1]) < 8) or (groups and block.name == DETAILS):
                 groups[-1].append(block)
             else:
                 groups.append([block])

@@ -54,6 +54,8 @@ class Viewer(QWidget):
         self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.tabs.setDrawBase(False)
         self.tabs.setExpanding(False)
+        self.tabs.setUsesScrollButtons(False)
+        self.tabs.setElideMode(Qt.TextElideMode.ElideRight)
         self.tabs.tabBarClicked.connect(
             lambda tab: self.choose(self._pages[tab]) if tab >= 0 else None
         )

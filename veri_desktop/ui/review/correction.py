@@ -28,7 +28,7 @@ class CorrectionPane(QFrame):
         self.caption = LineLabel(look="caption")
         self._format = context.button("", "review.correction_format", "quiet")
         discard = context.button("Discard", "review.discard_correction", "quiet")
-        self.editor = TextBox("Correction", "The answer the model should have given", lines=8)
+        self.editor = TextBox("Correction", "The answer the model should have given")
         self.editor.textChanged.connect(self._on_edit)
         self.diff = Browser("What the correction changes")
         self.diff.setProperty("look", "card")

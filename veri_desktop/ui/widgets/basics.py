@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QLabel,
     QLayout,
     QLineEdit,
+    QSizePolicy,
     QTextEdit,
     QVBoxLayout,
     QWidget,
@@ -80,6 +81,8 @@ class TextBox(QTextEdit):
         self.setAccessibleName(name)
         self.setPlaceholderText(placeholder)
         self._lines = lines
+        if lines:
+            self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
 
     def sizeHint(self) -> QSize:
         if not self._lines:
