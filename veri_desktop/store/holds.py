@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
-from typing import Any
 
-from sqlalchemy import Executable, Integer, Select, bindparam, exists, func, literal, select, tuple_
+from sqlalchemy import Executable, Integer, bindparam, exists, func, literal, select, tuple_
 
 from veri_desktop.domain.queues import Item, Queue
 from veri_desktop.store import items as item_store
@@ -12,7 +11,7 @@ from veri_desktop.store import queues
 from veri_desktop.store.database import Transaction
 from veri_desktop.store.tables import holds, items, reviewers, reviews, revisions
 
-_FRONT = 200  # How many of the oldest open items `reserve_nearby` looks at first.
+_FRONT = 100  # How many of the oldest open items `reserve_nearby` looks at first.
 
 _ME = bindparam("reviewer", type_=holds.c.reviewer_id.type)
 _BY_OTHERS = (holds.c.reviewer_id != _ME) & (holds.c.expires_at > bindparam("now"))
@@ -29,37 +28,27 @@ _HAS_MY_SLOT = (
         reviews.c.outcome != "retracted",
     ),
 )
-
-
-def _open_items(after: Any, through: Any) -> Select[Any, Any]:
-    """Comparing and ordering by state too keeps both databases from walking the finished items."""
-    place = tuple_(items.c.state, items.c.position)
-    return (
-        select(items.c.id, items.c.position)
-        .where(items.c.queue_id == bindparam("queue"))
-        .where(place > tuple_(_OPEN, after), place <= tuple_(_OPEN, through))
-        .order_by(items.c.state, items.c.position)
+# Comparing and ordering by state too keeps both databases from walking the finished items.
+_PLACE, _OPEN = tuple_(items.c.state, items.c.position), literal("open")
+_OPEN_ITEMS = (
+    select(items.c.id, items.c.position)
+    .where(
+        items.c.queue_id == bindparam("queue"),
+        tuple_(_OPEN, bindparam("after", type_=Integer)) < _PLACE,
+        tuple_(_OPEN, item_store.SIZE) >= _PLACE,
     )
-
-
-_OPEN = literal("open")
-_AFTER = bindparam("after", type_=Integer)
-_IN_ORDER = _open_items(_AFTER, item_store.SIZE).where(*_HAS_MY_SLOT)
+    .order_by(items.c.state, items.c.position)
+)
+_IN_ORDER = _OPEN_ITEMS.where(*_HAS_MY_SLOT)
 # What this person has taken away on a laptop is not offered to them again here.
 _NOT_AWAY = ~_I_HOLD.where(holds.c.checkout_id.is_not(None))
 _NEXT = _IN_ORDER.where(_NOT_AWAY).limit(1)
 _LOCK_NEXT = _NEXT.with_for_update(skip_locked=True, key_share=True, of=items)
-_END_OF_FRONT = (
-    _open_items(literal(0), item_store.SIZE)
-    .with_only_columns(items.c.position)
-    .offset(_FRONT)
-    .limit(1)
-    .correlate(None)
-    .scalar_subquery()
-)
+_IN_FRONT = _OPEN_ITEMS.with_only_columns(items.c.id).limit(_FRONT).correlate(None)
 _LOCK_IN_FRONT = (
-    _open_items(_AFTER, func.coalesce(_END_OF_FRONT, item_store.SIZE))
-    .where(*_HAS_MY_SLOT, _NOT_AWAY)
+    select(items.c.id, items.c.position)
+    .where(items.c.id.in_(_IN_FRONT), *_HAS_MY_SLOT, _NOT_AWAY)
+    .order_by(items.c.position)
     .limit(1)
     .with_for_update(skip_locked=True, key_share=True, of=items)
 )
