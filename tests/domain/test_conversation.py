@@ -69,6 +69,11 @@ def test_an_output_that_is_no_chat_stays_what_it_is(output):
     assert [block.value for block in turns_of(parts)[-1].blocks] == [output]
 
 
+def test_a_role_that_is_no_word_does_not_hide_the_speaker():
+    (turn,) = turns_of(Content.of(output={"from": "gpt", "value": "Hi", "role": 0}).read())
+    assert (turn.role, turn.blocks) == ("assistant", (Block("text", "Hi"),))
+
+
 def test_an_example_in_a_prompt_is_not_taken_for_the_output():
     chat = [{"role": role, "content": role} for role in ("user", "assistant", "user")]
     parts = parts_of({"input": chat, "ideal": "x"})

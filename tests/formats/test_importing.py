@@ -140,6 +140,12 @@ def test_nested_fields_are_offered_and_chosen_with_dots(workspace, tmp_path):
     assert (target.external_id, parts.input, parts.output) == ("k", "hi", False)
 
 
+def test_an_ambiguous_date_is_named_and_not_guessed(workspace, tmp_path):
+    path = write_lines(tmp_path / "a.csv", ["input,date", "a,21/03/2026", "b,04/03/2026"])
+    assert "Line 3: “04/03/2026” is not a clear date" in run(workspace, path).summary
+    assert [bool(target.occurred_at) for target in imported(workspace, path)] == [True, False]
+
+
 def test_a_preview_stops_long_before_the_end(tmp_path):
     path = write_lines(tmp_path / "a.json", [json.dumps(ROWS * 20_000)[:-1] + ", broken"])
     assert len(preview(path, ImportOptions()).targets) == 20

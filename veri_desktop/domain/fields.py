@@ -1,8 +1,8 @@
 """What a record's fields mean, going by their names, and how their values are spelled."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -16,13 +16,12 @@ _NAMES = {
     "id": "id request_id trace_id custom_id uuid uid item_id example_id sample_id record_id "
     "row_id question_id task_id case_id test_id run_id instance_id unit",
     "input": "instruction input inputs user_input prompt question query messages conversation "
-    "conversations turns request user_message problem user *_question *_prompt *_query *_input",
+    "conversations turns request user_message problem *_question *_prompt *_query *_input user",
     "output": "output outputs actual_output response completion generation prediction reply "
     "generated_text assistant choices *_output *_response *_answer *_completion *_reply answer "
     "result",
-    "expected": "expected expected_output expected_answer expected_response ideal ideal_answer "
-    "reference reference_answer reference_output reference_outputs references ground_truth "
-    "ground_truths ground_truth_answer gold gold_answer golden_answer correct_answer target",
+    "expected": "expected expected_output ideal reference reference_answer reference_outputs "
+    "references ground_truth ground_truths gold target",
     "documents": "retrieved_contexts retrieval_context retrieved_documents source_documents "
     "contexts documents context *_context",
     "system": "system system_prompt instructions",
@@ -44,8 +43,11 @@ _VERDICT = re.compile(
     r"(^|_)(judge|judgements?|judgments?|verdicts?|scores?|ratings?|reward|annotator\d*|rater\d*"
     r"|annotations|feedback|evaluations?)(_|$)|^(human|human_label|passed|correct|is_correct)$"
 )
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_LAST_SECOND = 9_000_000_000  # In the year 2255.
+_REFERENCE = re.compile(
+    r"(expected|ideal|reference|gold|golden|correct|target|true|ground_truth)_"
+    r"(\w+_)?(output|response|answer|completion|reply)"
+)
+_ALTERNATIVE = re.compile(r"(response|output|answer|completion)_?[a-d1-4]|chosen|rejected")
 _MAX_METADATA_VALUE = 200
 _MAX_METADATA_FIELDS = 50
 
@@ -53,6 +55,7 @@ _MAX_METADATA_FIELDS = 50
 class Meanings(NamedTuple):
     keys: dict[str, str]  # The field that has each meaning.
     verdicts: tuple[str, ...]
+    alternatives: tuple[str, ...]  # Outputs to be compared with each other.
 
 
 @lru_cache(maxsize=4096)
@@ -69,8 +72,10 @@ def is_known(name: str) -> bool:
 @lru_cache(maxsize=1024)
 def meanings_of(keys: tuple[str, ...]) -> Meanings:
     by_name = {plain(key): key for key in reversed(keys)}
+    references = [name for name in reversed(by_name) if _REFERENCE.fullmatch(name)]
     loose = [n for n in reversed(by_name) if n not in _EXACT and not _VERDICT.search(n)]
-    found = {}
+    loose = [name for name in loose if name not in references]
+    found = {"expected": by_name[references[0]]} if references else {}
     for meaning, names in _NAMES.items():
         for name in names.split():
             if name.startswith("*"):
@@ -81,7 +86,13 @@ def meanings_of(keys: tuple[str, ...]) -> Meanings:
     # Beside a model's output, a bare “answer” is the right one.
     if "answer" in by_name and found["output"] != by_name["answer"]:
         found.setdefault("expected", by_name["answer"])
-    return Meanings(found, tuple(key for key in keys if _VERDICT.search(plain(key))))
+    if "human" in by_name and found.get("output") == by_name.get("assistant", ""):
+        found.setdefault("input", by_name["human"])
+    alternatives = tuple(key for key in keys if _ALTERNATIVE.fullmatch(plain(key)))
+    if alternatives:
+        found.setdefault("output", alternatives[0])
+    verdicts = tuple(key for key in keys if _VERDICT.search(plain(key)))
+    return Meanings(found, verdicts, alternatives)
 
 
 def path_to(record: Json, field: str) -> Path | None:
@@ -138,37 +149,19 @@ def as_label(value: Json) -> str | None:
 
 def as_number(value: Json) -> float | None:
     text = as_label(value)
-    number = None if text is None else parse_number(text)
+    if text is None:
+        return None
+    if isinstance(value, str):
+        text = re.sub(r"[\s$€£]|USD|EUR", "", unicodedata.normalize("NFKC", text))
+        if "," in text and "." in text:  # The first of the two marks thousands.
+            text = text.replace(min(",.", key=text.index), "")
+    number = parse_number(text)
     return float(number) if number is not None and abs(number) < 1e15 else None
 
 
 def as_count(value: Json) -> int | None:
     number = as_number(value)
     return int(number) if number is not None and 0 <= number < 1e12 else None
-
-
-def as_nanoseconds(value: Json) -> int | None:
-    """Reads ISO 8601 (UTC if it has no zone), or a count since 1970 whose size tells its unit."""
-    text = as_label(value)
-    if text is None:
-        return None
-    if count := re.fullmatch(r"([0-9]{9,19})(?:\.([0-9]*))?", text):
-        whole, scale = int(count[1]), 10**9
-        while whole * scale > _LAST_SECOND * 10**9 and scale > 1:
-            scale //= 1000
-        moment = whole * scale + int(float(f"0.{count[2] or 0}") * scale)
-    else:
-        try:
-            time = datetime.fromisoformat(text.replace("/", "-").removesuffix(" UTC"))
-        except ValueError:
-            return None
-        since = time.replace(tzinfo=time.tzinfo or UTC) - _EPOCH
-        moment = since // timedelta(microseconds=1) * 1000
-    return moment if 0 < moment <= _LAST_SECOND * 10**9 else None
-
-
-def as_time(nanoseconds: int | None) -> datetime | None:
-    return None if nanoseconds is None else _EPOCH + timedelta(microseconds=nanoseconds // 1000)
 
 
 def metadata_line(key: str, value: str) -> str:

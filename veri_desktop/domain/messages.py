@@ -48,10 +48,10 @@ def as_message(value: Json) -> Message | None:
         speaker = speaker.get("role") if isinstance(speaker, dict) else speaker
         named = (field, text) == ("from", "value") or field == "speaker"
         if text and isinstance(speaker, str) and (named or speaker.lower() in ROLES):
-            return {"role": speaker, "content": value[text], **_without(value, field, text)}
+            return _without(value, field, text) | {"role": speaker, "content": value[text]}
     if value.get("kind") in ("request", "response") and "parts" in value:  # Pydantic AI
         role = "user" if value["kind"] == "request" else "assistant"
-        return {"role": role, **_without(value, "kind")}
+        return _without(value, "kind") | {"role": role}
     return None
 
 
@@ -67,7 +67,7 @@ def _langchain(value: Message) -> Message | None:
         data = value
     role = kind.removesuffix("Chunk").removesuffix("Message").lower()
     if role in ROLES and "content" in data:
-        return {"role": role, **_without(data, "type")}
+        return _without(data, "type") | {"role": role}
     return None
 
 

@@ -20,6 +20,7 @@ from veri_desktop.domain.targets import (
     value_at,
     withhold_in,
 )
+from veri_desktop.domain.times import as_nanoseconds, as_time
 
 _PARTS = ("input", "output", "expected", "documents", "system")
 _MAX_DESCENT = 2
@@ -66,9 +67,8 @@ def _by_convention(record: Json, descent: int) -> dict[str, Path]:
     keys = meanings_of(tuple(record)).keys
     paths: dict[str, Path] = {meaning: [key] for meaning, key in keys.items()}
     if "input" not in keys or "output" not in keys or keys["output"] == "result":
-        if "chosen" in record and "output" not in keys:
-            paths["output"] = ["chosen"]
-        elif chat := _chat_field(record, keys):
+        chat = _chat_field(record, keys)
+        if chat and chat not in meanings_of(tuple(record)).alternatives:
             paths["input"] = [chat]
             if keys.get("output") == "result":
                 del paths["output"]
@@ -127,15 +127,16 @@ def layout_of(record: Json, paths: dict[str, Path]) -> Layout:
             layout[part] = {"path": paths[part]}
     if "input" in paths:
         _refine_input(record, paths, layout)
-    if paths.get("output") == ["chosen"] and "rejected" in record:
-        layout["output"] = {"path": [], "fields": ["chosen", "rejected"]}
+    meanings = meanings_of(tuple(record) if isinstance(record, dict) else ())
+    if len(meanings.alternatives) > 1 and paths.get("output") == [meanings.alternatives[0]]:
+        layout["output"] = {"path": [], "fields": list(meanings.alternatives)}
     if "documents" in paths:
         documents = value_at(record, paths["documents"])
         if not documents or not isinstance(documents, str | list):
             del layout["documents"]
-    if isinstance(record, dict) and (verdicts := meanings_of(tuple(record)).verdicts):
+    if meanings.verdicts:
         shown = {path[0] for part in _PARTS if (path := paths.get(part))}
-        withhold_in(layout, [[key] for key in verdicts if key not in shown])
+        withhold_in(layout, [[key] for key in meanings.verdicts if key not in shown])
     if "metadata" in paths and isinstance(about := value_at(record, paths["metadata"]), dict):
         withhold_in(layout, [[*paths["metadata"], k] for k in meanings_of(tuple(about)).verdicts])
     return layout
@@ -171,9 +172,7 @@ def target_of(record: Json, source: str, paths: dict[str, Path]) -> NewTarget:
         Content(source, layout),
         application=as_label(values["application"]) or "" if "application" in values else "",
         preview="" if shown is ABSENT else gist_of(shown),
-        occurred_at=fields.as_time(fields.as_nanoseconds(values["time"]))
-        if "time" in values
-        else None,
+        occurred_at=as_time(as_nanoseconds(values["time"])) if "time" in values else None,
         thread_id=None if thread is None else as_label(thread),
         facts=_facts(record, paths, values, about),
     )

@@ -9,12 +9,12 @@ from veri_desktop.domain.exact_json import Json
 from veri_desktop.domain.fields import (
     as_count,
     as_label,
-    as_nanoseconds,
     as_number,
     as_object,
     first,
 )
 from veri_desktop.domain.targets import ABSENT
+from veri_desktop.domain.times import as_nanoseconds
 
 Attributes = dict[str, Json]
 

@@ -32,6 +32,7 @@ from veri_desktop.domain.targets import (
     value_at,
     withhold_in,
 )
+from veri_desktop.domain.times import as_nanoseconds, as_time
 
 _SPAN_LISTS: tuple[Path, ...] = (
     ["spans"],
@@ -135,7 +136,7 @@ def trace_target(record: dict[str, Json], source: str) -> NewTarget:
         Content(source, layout),
         application=as_label((root and root.service) or next(filter(None, services), None)) or "",
         preview=_preview(layout),
-        occurred_at=fields.as_time(fields.as_nanoseconds(head.get("timestamp")) or total.start_ns),
+        occurred_at=as_time(as_nanoseconds(head.get("timestamp")) or total.start_ns),
         thread_id=as_label(first(head, "sessionId", "thread_id"))
         or next((span.thread_id for span in read if span.thread_id), None),
         facts=Facts(
@@ -228,7 +229,7 @@ def span_target(
         "span",
         application,
         _preview(layout) or span.name,
-        fields.as_time(span.start_ns),
+        as_time(span.start_ns),
         read.thread_id,
         trace_target_id,
         Facts(span.name, span.status, span.latency_ms, span.cost, span.tokens or None),

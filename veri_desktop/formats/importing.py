@@ -189,6 +189,16 @@ def _empty(path: Path) -> Invalid:
     return Invalid(f"{path.name} holds no records.", "empty_file")
 
 
+def _remark_on_time(found: Found) -> list[str]:
+    written = fields.as_label(value_at(found.record, found.paths["time"]))
+    if written is None:
+        return []
+    return [
+        f"Line {found.line}: “{shortened(written, 40)}” is not a clear date such as 2026-03-04. "
+        "Records with such a time are listed under the time of this import."
+    ]
+
+
 def _no_field(field: str, names: dict[str, None]) -> str:
     return f"No record has a field called “{field}”. There are: {shortened(', '.join(names), 300)}"
 
@@ -232,7 +242,7 @@ def import_file(
         sentences.append(f"Replaced {counted(len(batch.changed_scores), 'earlier score')}")
     if run.problems.count:
         sentences.append(f"Skipped {counted(run.problems.count, 'bad line')}")
-    summary = "\n".join([". ".join(sentences) + ".", *run.problems.named])
+    summary = "\n".join([". ".join(sentences) + ".", *run.problems.named, *run.unread_time])
     return ImportResult(
         run.records, run.new_records, added, run.problems.count, summary, batch.new_scores
     )
@@ -273,6 +283,7 @@ class _Import:
         self.records = 0
         self.new_records = 0
         self.problems = _Problems(source.name, tolerated=options.skip_bad_lines)
+        self.unread_time: list[str] = []  # A remark on the first, if there is one.
         self._source = source
         self._options = options
         self._labels = labels
@@ -311,6 +322,8 @@ class _Import:
             except Invalid as error:
                 self.problems.add(BadLine(found.line, str(error)))
                 continue
+            if "time" in found.paths and not (found.target.occurred_at or self.unread_time):
+                self.unread_time = _remark_on_time(found)
             if holds_only_labels(found):
                 found.target.digest = _LABELS_ONLY
             # After a bad line, the rest is read only to name the other bad lines.

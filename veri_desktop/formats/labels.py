@@ -87,11 +87,7 @@ class Labels:
             if verdict.source == "human":
                 self._people[verdict.author] = ""
             if "@" not in verdict.config:
-                values = self._values.setdefault(verdict.config, set())
-                values.add(verdict.answer)
-                numbers = [value for value in values if isinstance(value, float)]
-                if len(numbers) > 2:
-                    values -= set(numbers) - {min(numbers), max(numbers)}
+                _note(self._values.setdefault(verdict.config, set()), verdict.answer)
         if scored:
             self._waiting.add(None, scored)
 
@@ -115,6 +111,16 @@ class Labels:
 
     def close(self) -> None:
         self._waiting.close()
+
+
+def _note(values: set[Answer], answer: Answer) -> None:
+    """Keeps enough to shape a config by: the extreme numbers, and one label too many."""
+    if isinstance(answer, float):
+        numbers = {answer, *(value for value in values if isinstance(value, float))}
+        values -= numbers
+        values |= {min(numbers), max(numbers)}
+    elif len(values) <= MAX_LABELS:
+        values.add(answer)
 
 
 def holds_only_labels(found: Found) -> bool:
@@ -149,6 +155,7 @@ def _answer(config: ScoreConfig, field: str, value: Json) -> Answer | None:
 
 
 def _fitted(spec: ConfigSpec, value: Answer) -> Answer | None:
+    value = float(value) if isinstance(value, bool) and spec.type == "numeric" else value
     if spec.accepts(value):
         return value
     answer = spec.parse(str(value))
@@ -172,7 +179,7 @@ def _config_for(tx: Transaction, name: str, values: set[Answer]) -> ScoreConfig:
 def _spec_for(values: set[Answer]) -> ConfigSpec:
     if all(isinstance(value, bool) for value in values):
         return ConfigSpec(type="boolean")
-    numbers = [value for value in values if isinstance(value, float)]
+    numbers = [value for value in values if not isinstance(value, str)]
     if len(numbers) == len(values):
         top = next((top for top in (1, 5, 10, 100) if max(numbers) <= top), math.ceil(max(numbers)))
         return ConfigSpec(type="numeric", min=min(0, math.floor(min(numbers))), max=top)

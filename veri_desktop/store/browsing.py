@@ -167,7 +167,7 @@ def _conditions(tx: Transaction, wanted: TraceFilter) -> list[ColumnElement[bool
         config = wanted.score.evaluator
         owner = names.find(tx, score_configs, config.partition("@")[0]) if config else None
         scored = selection.score_conditions(
-            tx, wanted.score, owner.connection_id if owner else LOCAL
+            tx, wanted.score, owner.connection_id if owner else LOCAL, per_target=True
         )
         where.append(exists().where(scores.c.target_id == targets.c.id, *scored))
     return [*where, targets.c.kind.in_(wanted.kinds), target_store.published(targets)]

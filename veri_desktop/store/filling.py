@@ -67,9 +67,8 @@ def plan(
         kinds = tuple(filter(queue.takes, wanted.kinds)) or (queue.settings.target_type,)
         wanted = wanted.changed(kinds=kinds)
         by = sample.stratify_by if sample else None
-        columns = select(
-            targets.c.id, targets.c.external_id, targets.c.digest, _stratum_column(tx, by)
-        ).where(
+        stratum = _stratum_column(tx, by, queue.connection_id)
+        columns = select(targets.c.id, targets.c.external_id, targets.c.digest, stratum).where(
             targets.c.connection_id == queue.connection_id,
             exists().where(contents.c.target_id == targets.c.id),
         )
@@ -110,7 +109,7 @@ def _draw(
     return [target_id for _, target_id in drawn]
 
 
-def _stratum_column(tx: Transaction, by: str | None) -> ColumnElement[Any]:
+def _stratum_column(tx: Transaction, by: str | None, connection_id: str) -> ColumnElement[Any]:
     if by is None:
         return literal("")
     if by in ("status", "name", "application"):
@@ -119,7 +118,8 @@ def _stratum_column(tx: Transaction, by: str | None) -> ColumnElement[Any]:
         return browsing.WHEN
     if not by.startswith("score:"):
         return targets.c.metadata
-    scored = selection.score_conditions(tx, ScoreFilter(evaluator=by.removeprefix("score:")))
+    wanted = ScoreFilter(evaluator=by.removeprefix("score:"))
+    scored = selection.score_conditions(tx, wanted, connection_id, per_target=True)
     answer = select(func.coalesce(scores.c.label, cast(scores.c.number, Text)))
     latest = answer.where(scores.c.target_id == targets.c.id, *scored).order_by(scores.c.id.desc())
     return latest.limit(1).scalar_subquery()

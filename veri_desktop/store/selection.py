@@ -144,13 +144,13 @@ def from_scores(
 
 
 def score_conditions(
-    tx: Transaction, wanted: ScoreFilter, connection_id: str = LOCAL
+    tx: Transaction, wanted: ScoreFilter, connection_id: str = LOCAL, *, per_target: bool = False
 ) -> list[ColumnElement[bool]]:
-    """For a query that joins `scores` to `targets`."""
+    """For a query that joins `scores` to `targets`, or a subquery that runs `per_target`."""
     where = [~scores.c.superseded, published(scores), targets.c.connection_id == connection_id]
     if wanted.evaluator is not None:
         # For one target, the concatenation keeps SQLite off the index of every score of a version.
-        one_target = wanted.request_id or wanted.thread_id
+        one_target = per_target or wanted.request_id or wanted.thread_id
         version_id = scores.c.version_id.concat("") if one_target else scores.c.version_id
         where.append(version_id.in_(_version_ids(tx, wanted, connection_id)))
     elif wanted.evaluator_version:
