@@ -10,7 +10,7 @@ from typer import Argument, Option
 from veri_desktop.cli.common import DatabaseOption, JsonOption, group, opened
 from veri_desktop.cli.output import say, say_json, say_table, warn
 from veri_desktop.domain import verdict
-from veri_desktop.domain.calibration import ENOUGH, Figures, Part
+from veri_desktop.domain.calibration import ENOUGH, NOT_RANDOM, Figures, Part
 from veri_desktop.domain.verdict import Card, decimal, percent
 from veri_desktop.domain.wording import counted
 from veri_desktop.store import reviewers
@@ -105,6 +105,8 @@ def _say(found: "Calibration") -> None:
         rows = [[f"people: {labels[i]}", *(confusion.counts[i][j] for j in used)] for i in used]
         say_table(["", *(f"judge: {labels[j]}" for j in used)], rows, "")
     say("\n" + " ".join(verdict.on_pass_rate(found.pass_rate)))
+    if found.pass_rate.withheld == NOT_RANDOM:
+        say("Review one from `queues add --sample N` or, if they are one, add --random-sample.")
     if left_out := verdict.left_out(figures, people):
         say(left_out)
     if others := _others(found):

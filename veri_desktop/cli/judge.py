@@ -159,7 +159,7 @@ def versions(config: Config, as_json: JsonOption = False, database: DatabaseOpti
     from veri_desktop.store import calibration
 
     with reading(database) as tx:
-        found = calibration.versions(tx, config)[1]
+        found = calibration.versions(tx, score_configs.find(tx, config))[1]
     described = [
         {
             "version": v.judge.config.version,
@@ -204,7 +204,7 @@ def disagreements(
             ratings, verdicts = calibration.judged(tx, config, judge)
             places, who = ratings.disagreements(verdicts), verdicts.judge
             if changed:
-                ratings, every = calibration.versions(tx, ratings.config.pin)
+                ratings, every = calibration.versions(tx, ratings.config)
                 places = next((getattr(v, changed) for v in every if v.judge == who), places)
             if cause:
                 marked = cases.causes_of(tx, who)
@@ -309,7 +309,7 @@ def _sent(
     from veri_desktop.store import case_sending
 
     if found.kept_back:
-        warn(f"Of {found.total:,}: {found.kept_back}")
+        warn(found.kept_back)
     with progress_line() as report:
         if queue:
             added = case_sending.to_queue(

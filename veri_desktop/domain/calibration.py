@@ -9,6 +9,7 @@ from veri_desktop.domain.score_configs import Answer, ConfigSpec, ScoreConfig
 BAR = 0.8  # Veri warns below this agreement…
 ENOUGH = 10  # …over at least this many shared targets.
 HELD_OUT_SHARE = 0.3
+NOT_RANDOM = "The labelled items are not known to be a random sample of the judged ones."
 
 Part = Literal["all", "tuning", "held-out"]
 Cause = Literal["judge-wrong", "reviewer-wrong", "rubric-unclear"]

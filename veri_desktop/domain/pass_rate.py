@@ -10,13 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from veri_desktop.domain.agreement import Ratings, Verdicts
-from veri_desktop.domain.calibration import ENOUGH, PassRate, has_pass_rule
+from veri_desktop.domain.calibration import ENOUGH, NOT_RANDOM, PassRate, has_pass_rule
 from veri_desktop.domain.statistics import Array, stratified_rate
-
-NOT_RANDOM = (
-    "The labelled items are not known to be a random sample of the judged ones. "
-    "Add a random sample to a queue and review it."
-)
 
 
 class Draw(NamedTuple):

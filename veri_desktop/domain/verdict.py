@@ -86,7 +86,7 @@ def on_judge(figures: Figures, held_out: Figures | None = None) -> Verdict:
     if figures.warning:
         reason = ", and ".join([f"{agrees}, below the {bar} bar", *flaws]) + "."
         if high >= BAR:
-            reason += f" The sample is too small to be sure: it could be {span(figures.interval)}."
+            reason += f" The sample is too small to be sure."
         return Verdict("bad", "Do not rely on this judge yet.", reason)
     if held_out and held_out.warning:
         flaws.append(f"on the held-out labels it reaches only {percent(held_out.agreement or 0)}")

@@ -34,11 +34,10 @@ def _tag(name: str, *children: str, **attributes: object) -> _Html:
 def write_report(database: Database, found: Calibration, reviewer_id: str, path: Path) -> None:
     ratings, config = found.ratings, found.ratings.config
     with database.read() as tx:
-        places = ratings.disagreements(found.verdicts)
-        hold_out = cases.holds_out(tx, config) and found.part != "held-out"
-        places = places[ratings.within(found.part)[places]]
+        places = found.only_counted(ratings.disagreements(found.verdicts))
+        hold_out = cases.holds_out(tx, config)
         listed = cases.readable(tx, ratings, places, reviewer_id, hold_out=hold_out)
-        versions = calibration.versions(tx, config.pin)[1]
+        versions = calibration.versions(tx, config)[1]
     with database.write() as tx:
         shown = cases.show(tx, ratings, [found.judge], listed.target_ids[:_MOST_CASES], reviewer_id)
         made = f"{tx.now:%Y-%m-%d %H:%M} UTC"

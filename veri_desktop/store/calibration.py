@@ -9,6 +9,7 @@ from veri_desktop.domain.agreement import Point, Ratings, Verdicts
 from veri_desktop.domain.calibration import Consistency, Figures, Judge, Part, PassRate, prompt_of
 from veri_desktop.domain.errors import NotFound
 from veri_desktop.domain.pass_rate import pass_rate
+from veri_desktop.domain.score_configs import ScoreConfig
 from veri_desktop.domain.statistics import Array
 from veri_desktop.domain.wording import shortened
 from veri_desktop.store import draws, score_configs
@@ -34,6 +35,10 @@ class Calibration:
     @property
     def verdict(self) -> verdict.Verdict:
         return verdict.on_judge(self.figures, self.held_out)
+
+    def only_counted(self, places: Array) -> Array:
+        counted: Array = places[self.ratings.within(self.part)[places]]
+        return counted
 
     @property
     def subject(self) -> str:
@@ -107,9 +112,9 @@ def _chosen(ratings: Ratings, name: str | None) -> Verdicts:
     )
 
 
-def versions(tx: Transaction, pin: str) -> tuple[Ratings, list[Version]]:
+def versions(tx: Transaction, config: ScoreConfig) -> tuple[Ratings, list[Version]]:
     """Every judge on this scale, oldest first, against the same labels."""
-    ratings = rating_store.load(tx, score_configs.find(tx, pin), every_version=True)
+    ratings = rating_store.load(tx, config, every_version=True)
     found, nothing = [], np.zeros(0, int)
     for place, verdicts in enumerate(ratings.judges):
         earlier = ratings.judges[:place]

@@ -11,7 +11,6 @@ from veri_desktop.domain.calibration import Case, Cause, Judge, Said, prompt_of
 from veri_desktop.domain.errors import Invalid
 from veri_desktop.domain.score_configs import Answer, ScoreConfig
 from veri_desktop.domain.statistics import Array
-from veri_desktop.domain.wording import counted
 from veri_desktop.store import ratings as rating_store
 from veri_desktop.store import scores as score_store
 from veri_desktop.store import settings
@@ -56,12 +55,15 @@ class Readable(NamedTuple):
 
     @property
     def kept_back(self) -> str:
-        held = f"{counted(self.held_out, 'is', 'are')} held out, to test revisions on."
-        waiting = (
-            f"{counted(self.waiting, 'stays', 'stay')} hidden until you review "
-            f"{'it' if self.waiting == 1 else 'them'}, or the queue is archived."
+        reasons = (
+            (self.held_out, "held out, to test revisions on."),
+            (self.waiting, "hidden until you have reviewed them, or their queue is archived."),
         )
-        return " ".join([held] * bool(self.held_out) + [waiting] * bool(self.waiting))
+        return " ".join(
+            f"{count:,} of the {self.total:,} {'is' if count == 1 else 'are'} {why}"
+            for count, why in reasons
+            if count
+        )
 
 
 def holds_out(tx: Transaction, config: ScoreConfig) -> bool:

@@ -9,6 +9,7 @@ from veri_desktop.ui.context import Context, Screen
 
 SCREENS = {
     "queues": "veri_desktop.ui.queues.screen:QueuesScreen",
+    "calibration": "veri_desktop.ui.calibration.screen:CalibrationScreen",
     "configs": "veri_desktop.ui.configs.screen:ConfigsScreen",
 }
 

@@ -1,0 +1,1 @@
+"""The calibration screen: a judge against people, and people against each other."""

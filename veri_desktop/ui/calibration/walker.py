@@ -1,0 +1,237 @@
+"""Items one at a time, with what everyone said side by side: to mark a cause, or to settle."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QWidget
+
+from veri_desktop.domain.calibration import CAUSES, Case, Cause, categories, meant_by, spoken
+from veri_desktop.domain.score_configs import Answer, ConfigSpec
+from veri_desktop.domain.wording import shortened
+from veri_desktop.store import cases, targets
+from veri_desktop.ui.calibration import sending
+from veri_desktop.ui.calibration.parts import BoxRow, scrolled, text_box
+from veri_desktop.ui.calibration.reading import Walk
+from veri_desktop.ui.commands import Actions
+from veri_desktop.ui.content.viewer import Viewer
+from veri_desktop.ui.context import Context
+from veri_desktop.ui.keys import key_name
+from veri_desktop.ui.theme import px
+from veri_desktop.ui.widgets.basics import Label, LineLabel, column, frame, row
+from veri_desktop.ui.widgets.buttons import Button, Wrapped
+from veri_desktop.ui.widgets.picker import Option, Picker, matching
+
+
+def _keyed_answers(spec: ConfigSpec) -> dict[int, Answer]:
+    """The same digits as in a review."""
+    if spec.type == "boolean":
+        return {1: True, 0: False}
+    if spec.type == "categorical":
+        return dict(enumerate((label.name for label in spec.labels[:9]), 1))
+    low, high = spec.bounds
+    if isinstance(low, int) and isinstance(high, int) and low >= 0 and low + 2 <= high <= 9:
+        return {number: number for number in range(low, high + 1)}
+    return {}
+
+
+class Walker(QWidget):
+    def __init__(self, context: Context, walk: Walk, on_close: Callable[[], object]) -> None:
+        super().__init__()
+        self._context, self._walk, self._on_close = context, walk, on_close
+        self.target_ids, self.place = walk.items.target_ids, 0
+        self._settled: dict[str, Answer | None] = {}  # Since the figures were worked out.
+        self.title, self.position = LineLabel(walk.title, "title"), LineLabel(look="muted")
+        self.viewer, self.said, self.state = Viewer(), BoxRow(), Label(look="strong")
+        spec = walk.ratings.spec
+        self._choices: dict[int, tuple[str, Callable[[], object]]] = (
+            {
+                n: (words, partial(self._mark, cause))
+                for n, (cause, words) in enumerate(CAUSES.items(), 1)
+            }
+            if walk.judges
+            else {
+                n: (spoken(spec, a), partial(self._settle, a))
+                for n, a in _keyed_answers(spec).items()
+            }
+        )
+        self._buttons = [
+            context.button(shortened(words, 30), f"calibration.digit_{n}", "choice")
+            for n, (words, _) in self._choices.items()
+        ]
+        for button in self._buttons:
+            button.setCheckable(True)
+        other = not walk.judges and (spec.type == "numeric" or len(spec.labels) > 9)
+        extra = [context.button("Another answer", "calibration.answer", "choice")] * other
+        self._wrapped = Wrapped(self._buttons + extra)
+        only = (
+            [context.button("Only those marked", "calibration.only", "quiet")]
+            if walk.judges
+            else []
+        )
+        header = row(
+            Button("Back", on_close, "quiet", "Esc"),
+            self.title,
+            self.position,
+            None,
+            *only,
+            context.button("Send to a queue", "calibration.to_queue"),
+            context.button("Send to a dataset", "calibration.to_dataset"),
+            margins=(14, 12, 22, 12),
+        )
+        footer = row(
+            self.state,
+            self._wrapped,
+            context.button("Previous", "calibration.previous", "quiet"),
+            context.button("Next", "calibration.next", "quiet"),
+            spacing=12,
+        )
+        footer.setStretch(1, 1)
+        self._strip = scrolled(column(self.said))
+        below = frame(column(self._strip, footer, spacing=10, margins=(22, 12, 22, 12)), "footer")
+        layout = column(frame(header, "header"), self.viewer, below, spacing=0)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+
+    def takes_key(self, key: str) -> bool:
+        return key == "Esc"
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if key_name(event) == "Esc":
+            self._on_close()
+        else:
+            super().keyPressEvent(event)
+
+    def take_focus(self) -> None:
+        self.viewer.close_find()
+        self.setFocus()
+
+    def commands(self) -> Actions:
+        walk, context, viewer = self._walk, self._context, self.viewer
+        judge, config = walk.judges[-1] if walk.judges else None, walk.ratings.config
+        actions: dict[str, Callable[[], object]] = {
+            **{f"digit_{n}": act for n, (_, act) in self._choices.items()},
+            "clear": partial(self._mark if judge else self._settle, None),
+            "previous": lambda: self.go(self.place - 1),
+            "next": lambda: self.go(self.place + 1),
+            "next_view": viewer.next_view,
+            "exact": viewer.toggle_exact,
+            "find": viewer.open_find,
+            "scroll": partial(viewer.scroll_page, up=False),
+            "scroll_up": partial(viewer.scroll_page, up=True),
+            "to_queue": lambda: sending.choose_queue(self, context, config, self.target_ids),
+            "to_dataset": lambda: sending.choose_dataset(
+                self, context, config, judge, self.target_ids
+            ),
+            **({"only": self._choose_cause} if judge else {"answer": self._choose_answer}),
+        }
+        return {f"calibration.{name}": action for name, action in actions.items()}
+
+    def go(self, place: int) -> None:
+        if not 0 <= place < len(self.target_ids):
+            self._context.said.emit(
+                f"This is the {'first' if place < 0 else 'last'} one. Esc goes back."
+            )
+            return
+        walk, target_id = self._walk, self.target_ids[place]
+        with self._context.database.write() as tx:
+            (case,) = cases.show(
+                tx, walk.ratings, walk.judges, [target_id], self._context.reviewer.id
+            )
+            content = targets.get(tx, target_id).content
+        self.place, self.case = place, case
+        # Whoever settles a dispute is not swayed by the judge, whose verdict the record may hold.
+        self.viewer.show_parts(content.read(blind=not walk.judges) if content else None)
+        self.position.setText(
+            f"{place + 1:,} of {len(self.target_ids):,} · {shortened(case.external_id, 40)}"
+        )
+        self._show_said(case)
+        self._show_choice(case.cause)
+
+    def redraw(self) -> None:
+        self.viewer.redraw()
+        self._show_said(self.case)
+        self._wrapped.arrange()
+
+    def _show_said(self, case: Case) -> None:
+        spec = self._walk.ratings.spec
+        boxes = [
+            text_box(
+                f"{shortened(said.name, 30)}: {spoken(spec, said.answer)}", "", said.why, "No note."
+            )
+            for said in case.people
+        ]
+        judged = [
+            text_box(f"Judge: {spoken(spec, said.answer)}", judge.title, said.why, "No reasoning.")
+            for judge, said in zip(self._walk.judges, case.judges, strict=True)
+        ]
+        self.said.show_boxes(judged + boxes)
+        self._strip.setFixedHeight(px(130))
+
+    def _show_choice(self, cause: Cause | None) -> None:
+        case, spec = self.case, self._walk.ratings.spec
+        settled = self._settled.get(case.target_id, case.reference if case.settled else None)
+        if self._walk.judges:
+            chosen = CAUSES[cause] if cause else None
+            settled_words = f"Settled as {spoken(spec, settled)}. " if case.settled else ""
+            self.state.setText(f"{settled_words}What went wrong?")
+        else:
+            chosen = None if settled is None else spoken(spec, settled)
+            self.state.setText(
+                f"Settled as {shortened(chosen, 30)}" if chosen else "Which answer stands?"
+            )
+        for button, (words, _) in zip(self._buttons, self._choices.values(), strict=True):
+            button.setChecked(words == chosen)
+
+    def _mark(self, cause: Cause | None) -> None:
+        with self._context.database.write() as tx:
+            cases.mark(
+                tx, self._walk.judges[-1], self.case.target_id, cause, self._context.reviewer.id
+            )
+        self._show_choice(cause)
+        if cause:
+            self.go(self.place + 1)
+
+    def _settle(self, answer: Answer | None) -> None:
+        with self._context.database.write() as tx:
+            cases.settle(
+                tx, self._walk.ratings, self.case.target_id, answer, self._context.reviewer.id
+            )
+        self._settled[self.case.target_id] = answer
+        self._show_choice(None)
+        if answer is not None:
+            self.go(self.place + 1)
+
+    def _choose_answer(self) -> None:
+        spec = self._walk.ratings.spec
+
+        def options(typed: str) -> list[Option]:
+            meant = meant_by(spec, typed)
+            answers = categories(spec) or ([] if meant is None else [meant])
+            listed = [Option(spoken(spec, a), partial(self._settle, a)) for a in answers]
+            return listed if spec.type == "numeric" else matching(listed, typed)
+
+        Picker(self.window(), f"The answer that stands: {spec.allowed}", options)
+
+    def _choose_cause(self) -> None:
+        with self._context.database.read() as tx:
+            marked = cases.causes_of(tx, self._walk.judges[-1])
+        every = self._walk.items.target_ids
+        named: dict[Cause | None, str] = {**CAUSES, None: "Not marked yet"}  # type: ignore[dict-item]
+        sets = {"All": every} | {
+            words: [key for key in every if marked.get(key) == cause]
+            for cause, words in named.items()
+        }
+        options = [
+            Option(words, partial(self._narrow, words, ids), f"{len(ids):,}")
+            for words, ids in sets.items()
+            if ids
+        ]
+        Picker(self.window(), "Which items to read and send?", partial(matching, options))
+
+    def _narrow(self, words: str, target_ids: list[str]) -> None:
+        self.target_ids = target_ids
+        self.title.setText(self._walk.title + ("" if words == "All" else f": {words.lower()}"))
+        self.go(0)
