@@ -196,6 +196,17 @@ def test_labels_for_an_ambiguous_id_need_a_queue_and_wrong_labels_are_bad_lines(
         run(db, labels, human_scores=(("tine", "ana"),))
 
 
+def test_only_rows_of_labels_join_even_within_one_file(workspace, tmp_path):
+    make_queue(workspace, 0)
+    rows = [ROWS[0], {"id": 1, "ana": "Good"}, {"id": 1, "ana": "Bad", "tweet": "这个产品很好"}]
+    result = run(
+        workspace, write_lines(tmp_path / "a.jsonl", rows), human_scores=(("tone", "ana"),)
+    )
+    assert (result.new_targets, result.scores) == (2, 2)
+    unrelated = write_lines(tmp_path / "b.jsonl", [{"id": 1, "title": "Jaws", "rating": 4}])
+    assert run(workspace, unrelated).new_targets == 1
+
+
 def test_carried_scores_get_configs_that_fit_all_their_values(db, tmp_path):
     def carrying(number, mood):
         return [

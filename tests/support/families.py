@@ -165,6 +165,10 @@ TRACES = {
             "attributes.output.value": ANSWER,
         }
     ),
+    "chain": _flat(
+        inputs={"question": QUESTION},
+        outputs={"question": QUESTION, "context": ["Forecast: dry"], "answer": ANSWER},
+    ),
     "vercel": _flat(
         attributes={"ai.prompt.messages": json.dumps([USER]), "ai.response.text": ANSWER}
     ),

@@ -108,10 +108,23 @@ def _turns(part: Json, role: str, *, under_review: bool = False) -> list[Turn]:
         if message := as_message(entry):
             own_role = role if role == "expected" else role_of(message)
             speaker = message["name"] if isinstance(message.get("name"), str) else ""
-            turns.append(Turn(own_role, message_blocks(message), under_review, speaker))
+            blocks = message_blocks(message)
+            if own_role == "user" and {block.kind for block in blocks} == {"tool_result"}:
+                own_role = "tool"
+            turns.append(Turn(own_role, blocks, under_review, speaker))
         else:
             kind: BlockKind = "text" if isinstance(entry, str) else "data"
             turns.append(Turn(role, (Block(kind, entry),), under_review))
     if rest:
-        turns[-1] = replace(turns[-1], blocks=(*turns[-1].blocks, *details_block(rest)))
+        turns[-1] = replace(turns[-1], blocks=_with_details(turns[-1].blocks, rest))
     return turns
+
+
+def _with_details(blocks: tuple[Block, ...], outer: dict[str, Json]) -> tuple[Block, ...]:
+    """One block holds what surrounds a message and what surrounds its request or response."""
+    if blocks and blocks[-1].name == DETAILS and isinstance(inner := blocks[-1].value, dict):
+        return (
+            *blocks[:-1],
+            *details_block(exact_json.RepeatedKeys([*inner.items(), *outer.items()])),
+        )
+    return (*blocks, *details_block(outer))

@@ -194,7 +194,35 @@ def _exchange(head: dict[str, Json], outline: list[Span], read: list[SpanDetail]
         outputs = (span.output for span in [*reversed(steps), *read])
         answered = next((output for output in outputs if output is not ABSENT), ABSENT)
     retrieved = (span.documents for span in read if isinstance(span.documents, list))
-    return _layout(asked, answered, [document for found in retrieved for document in found])
+    documents: Json = [document for found in retrieved for document in found]
+    answer = _answer_in(answered, asked)
+    if answer is not answered and not documents:
+        documents = answered.get(fields.meanings_of(tuple(answered)).keys.get("documents"))
+    return _layout(_question_in(asked), answer, documents)
+
+
+def _question_in(asked: Json) -> Json:
+    """A function's arguments read as a chat when they are only a prompt and a system prompt."""
+    if not isinstance(asked, dict) or not all(isinstance(text, str) for text in asked.values()):
+        return asked
+    keys = fields.meanings_of(tuple(asked)).keys
+    if "input" not in keys or keys.keys() - {"input", "system"} or len(keys) < len(asked):
+        return asked
+    roles = {"system": "system", "user": "input"}
+    return [{"role": role, "content": asked[keys[m]]} for role, m in roles.items() if m in keys]
+
+
+def _answer_in(answered: Json, asked: Json) -> Json:
+    """A chain's result often repeats its question and documents around the answer."""
+    if not isinstance(answered, dict):
+        return answered
+    keys = fields.meanings_of(tuple(answered)).keys
+    answer = answered.get(keys.get("output", ""))
+    repeated = [asked, *(asked.values() if isinstance(asked, dict) else ())]
+    others = (
+        v for k, v in answered.items() if k not in (keys.get("output"), keys.get("documents"))
+    )
+    return answer if isinstance(answer, str) and all(v in repeated for v in others) else answered
 
 
 def _layout(asked: Json, answered: Json, documents: Json) -> Layout:

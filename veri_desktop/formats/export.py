@@ -82,8 +82,8 @@ def _other_fields(content: Content | None, parts: Parts) -> Json:
     if parts.input is ABSENT and parts.output is ABSENT:
         return parts.record
     used: list[str | int] = ["traces"] if "value" in content.layout.get("input", ()) else []
-    get = content.layout.get
-    for place in filter(None, (get("input"), get("output"), get("expected"), get("documents"))):
+    for part in ("input", "output", "expected", "documents"):
+        place: Json = content.layout.get(part, {})
         used += place.get("fields") or place.get("path", [])[:1]
     if not isinstance(parts.record, dict):
         return ABSENT

@@ -17,7 +17,7 @@ from veri_desktop.domain.reviews import Source as ScoreSource
 from veri_desktop.domain.targets import NewTarget, TargetKind, value_at
 from veri_desktop.domain.wording import counted, printable, shortened
 from veri_desktop.formats import reading, sources
-from veri_desktop.formats.labels import Labels, Mapping, Verdict, holds_only_labels
+from veri_desktop.formats.labels import Labels, Mapping, Verdict
 from veri_desktop.formats.reading import Found
 from veri_desktop.formats.sources import BadLine, Record, Records
 from veri_desktop.store import bulk, items, queues, score_configs, targets
@@ -324,7 +324,7 @@ class _Import:
                 continue
             if "time" in found.paths and not (found.target.occurred_at or self.unread_time):
                 self.unread_time = _remark_on_time(found)
-            if holds_only_labels(found):
+            if self._labels.are_all_of(found):
                 found.target.digest = _LABELS_ONLY
             # After a bad line, the rest is read only to name the other bad lines.
             if not self.problems.fatal:
@@ -332,15 +332,16 @@ class _Import:
 
     def _write(self, tx: Transaction, chunk: list[_Entry]) -> None:
         batch, before = self._batch, self._batch.new_targets
-        joined = self._joined(tx, [entry.found for entry in chunk])
-        own = [entry.found.target for place, entry in enumerate(chunk) if place not in joined]
+        rows = {n: e.found for n, e in enumerate(chunk) if e.found.target.digest == _LABELS_ONLY}
+        own = [entry.found.target for place, entry in enumerate(chunk) if place not in rows]
         own_ids = batch.add_targets(tx, own)
-        self.new_records += batch.new_targets - before
         if batch.new_targets - before < len(own):
             layouts = zip(own_ids, (target.content.layout for target in own), strict=True)
             targets.withhold(tx, {i: v for i, layout in layouts if (v := layout.get("withheld"))})
+        joined = self._joined(tx, rows) if rows else {}
+        self.new_records += batch.new_targets - before
         next_id = iter(own_ids).__next__
-        ids = [joined[place] if place in joined else next_id() for place in range(len(chunk))]
+        ids = [joined[place] if place in rows else next_id() for place in range(len(chunk))]
         kept = [(i, entry) for i, entry in zip(ids, chunk, strict=True) if i]
         batch.enqueue(tx, [target_id for target_id, _ in kept])
         self._labels.keep(
@@ -352,11 +353,8 @@ class _Import:
         )
         self.records += len(kept)
 
-    def _joined(self, tx: Transaction, chunk: list[Found]) -> dict[int, str | None]:
+    def _joined(self, tx: Transaction, rows: dict[int, Found]) -> dict[int, str | None]:
         """The targets that rows of labels belong to, by place. None if that is unclear."""
-        rows = {n: one for n, one in enumerate(chunk) if one.target.digest == _LABELS_ONLY}
-        if not rows:
-            return {}
         namesakes = targets.called(tx, [one.target.external_id for one in rows.values()])
         joined: dict[int, str | None] = {}
         for place, one in rows.items():
@@ -376,7 +374,9 @@ class _Import:
                 self.problems.add(BadLine(one.line, f"{cause} Name their queue or application."))
             if ids:
                 joined[place] = ids[0] if len(ids) == 1 else None
-        return joined
+        empty = {place: one.target for place, one in rows.items() if place not in joined}
+        made = self._batch.add_targets(tx, list(empty.values()))
+        return joined | dict(zip(empty, made, strict=True))
 
     def _scored(self, tx: Transaction, target_id: str, found: Found, span_id: str | None) -> str:
         """A score that names a span is stored against that span."""

@@ -29,6 +29,7 @@ from veri_desktop.store.tables import LOCAL
 _NO_ANSWER = {"nan", "n/a", "na", "#n/a", "null", "none", "-"}
 _REASON_SUFFIXES = ("reason", "reasoning", "explanation", "rationale", "comment")
 _LONGEST_LABEL = 100
+_TAG = re.compile(r"[!-~]{0,40}( [!-~]{1,20}){0,2}")
 
 
 class Mapping(NamedTuple):
@@ -81,6 +82,17 @@ class Labels:
         withhold_in(layout, hidden)
         return verdicts
 
+    def are_all_of(self, found: Found) -> bool:
+        """Whether a row is only an id and verdicts. Beside mapped ones, it may have short tags."""
+        layout = found.target.content.layout
+        if "id" not in found.paths or not layout.keys() <= {"withheld"}:
+            return False
+        labels = {path[0] for path in (found.paths["id"], *layout.get("withheld", ()))}
+        others = [value for field, value in found.record.items() if field not in labels]
+        if not self._mappings:
+            return bool(layout) and not others
+        return all(_TAG.fullmatch(as_text(value)) for value in others)
+
     def keep(self, scored: list[tuple[str, Verdict]]) -> None:
         """Takes verdicts with the ids of their targets."""
         for _, verdict in scored:
@@ -121,16 +133,6 @@ def _note(values: set[Answer], answer: Answer) -> None:
         values |= {min(numbers), max(numbers)}
     elif len(values) <= MAX_LABELS:
         values.add(answer)
-
-
-def holds_only_labels(found: Found) -> bool:
-    """Whether a row is an id with verdicts, and at most some short words beside them."""
-    layout = found.target.content.layout
-    if "id" not in found.paths or layout.keys() != {"withheld"}:
-        return False
-    verdicts = {path[0] for path in layout["withheld"]}
-    others = (value for field, value in found.record.items() if field not in verdicts)
-    return all(not isinstance(v, dict | list) and len(str(v)) <= _LONGEST_LABEL for v in others)
 
 
 def _reason_path(record: Json, path: Path) -> Path | None:
