@@ -198,13 +198,15 @@ def test_labels_for_an_ambiguous_id_need_a_queue_and_wrong_labels_are_bad_lines(
 
 def test_only_rows_of_labels_join_even_within_one_file(workspace, tmp_path):
     make_queue(workspace, 0)
-    rows = [ROWS[0], {"id": 1, "ana": "Good"}, {"id": 1, "ana": "Bad", "tweet": "这个产品很好"}]
-    result = run(
-        workspace, write_lines(tmp_path / "a.jsonl", rows), human_scores=(("tone", "ana"),)
+    path, mapped = tmp_path / "a.jsonl", (("tone", "ana"),)
+    write_lines(path, [ROWS[0], {"id": 1, "ana": "Good"}])
+    result = run(workspace, path, human_scores=mapped)
+    assert (result.new_targets, result.scores) == (1, 1)
+    write_lines(path, [{"id": 1, "ana": "Bad", "tweet": "这个产品很好"}])
+    assert run(workspace, path, human_scores=mapped).new_targets == 1
+    assert (
+        run(workspace, write_lines(path, [{"id": 1, "film": "Up", "rating": 4}])).new_targets == 1
     )
-    assert (result.new_targets, result.scores) == (2, 2)
-    unrelated = write_lines(tmp_path / "b.jsonl", [{"id": 1, "title": "Jaws", "rating": 4}])
-    assert run(workspace, unrelated).new_targets == 1
 
 
 def test_carried_scores_get_configs_that_fit_all_their_values(db, tmp_path):

@@ -16,7 +16,8 @@ _NAMES = {
     "id": "id request_id trace_id custom_id uuid uid item_id example_id sample_id record_id "
     "row_id question_id task_id case_id test_id run_id instance_id unit",
     "input": "instruction input inputs user_input prompt question query messages conversation "
-    "conversations turns request user_message problem *_question *_prompt *_query *_input text user",
+    "conversations turns request user_message problem *_question *_prompt *_query *_input "
+    "text user",
     "output": "output outputs actual_output response completion generation prediction reply "
     "generated_text assistant choices *_output *_response *_answer *_completion *_reply answer "
     "result",
