@@ -86,7 +86,7 @@ def on_judge(figures: Figures, held_out: Figures | None = None) -> Verdict:
     if figures.warning:
         reason = ", and ".join([f"{agrees}, below the {bar} bar", *flaws]) + "."
         if high >= BAR:
-            reason += f" The sample is too small to be sure."
+            reason += " The sample is too small to be sure."
         return Verdict("bad", "Do not rely on this judge yet.", reason)
     if held_out and held_out.warning:
         flaws.append(f"on the held-out labels it reaches only {percent(held_out.agreement or 0)}")
@@ -122,7 +122,7 @@ def _on_numbers(figures: Figures) -> Verdict:
 def judge_cards(spec: ConfigSpec, figures: Figures) -> list[Card]:
     cards = []
     if figures.agreement is not None and figures.interval:
-        title = "Agreement on pass or fail" if spec.type == "numeric" else "Agreement"
+        title = "Agreement (pass/fail)" if spec.type == "numeric" else "Agreement"
         cards.append(
             Card(title, percent(figures.agreement), f"95% interval {span(figures.interval)}")
         )
@@ -136,7 +136,7 @@ def judge_cards(spec: ConfigSpec, figures: Figures) -> list[Card]:
         cards.append(_share_card("Passes it confirms", figures.passes_confirmed, "passed"))
     if figures.bias is not None:
         ranks = f"By rank {decimal(figures.spearman)}"
-        leaning = f"It scores {'higher' if figures.bias > 0 else 'lower'} than people"
+        leaning = f"It scores too {'high' if figures.bias > 0 else 'low'}"
         cards += [
             Card(
                 "Correlation",
@@ -146,12 +146,12 @@ def judge_cards(spec: ConfigSpec, figures: Figures) -> list[Card]:
             Card(
                 "Mean error",
                 decimal(figures.mean_abs_error),
-                "On a scale of {} to {}".format(*spec.bounds),
+                "Scale {} to {}".format(*spec.bounds),
             ),
             Card(
                 "Bias",
                 decimal(figures.bias, "+"),
-                leaning if round(figures.bias, 2) else "It leans neither way",
+                leaning if round(figures.bias, 2) else "Neither way",
             ),
         ]
     return cards

@@ -36,7 +36,7 @@ class Plan:
         if not self.target_ids:
             if self.done:
                 return f"There is nothing to send: all {self.done:,} have been judged."
-            return "There is nothing to send: no item that this judge can score was chosen."
+            return "There is nothing to send: there are no such items that this judge can score."
         fields = ", ".join(prompt.variables(prompt_of(self.config.spec)))
         done = (
             f" {counted(self.done, 'item')} judged earlier will not be sent." if self.done else ""

@@ -1,8 +1,15 @@
 """The tables of calibration. A change here needs a migration."""
 
-from sqlalchemy import Column, Table, Text
+from sqlalchemy import Column, Index, Table, Text, text
 
-from veri_desktop.store.tables import Moment, UserText, link, metadata, required
+from veri_desktop.store.tables import Moment, UserText, link, metadata, required, revisions
+
+Index(
+    "ix_revisions_verdict_seen",
+    revisions.c.review_id,
+    sqlite_where=text("verdict_seen = 1"),
+    postgresql_where=text("verdict_seen"),
+)
 
 # The answer that stands where reviewers differ.
 settlements = Table(

@@ -10,7 +10,6 @@ from veri_desktop.domain import exact_json
 from veri_desktop.domain.filters import TraceFilter
 from veri_desktop.domain.pass_rate import Draw
 from veri_desktop.domain.progress import silently
-from veri_desktop.store import browsing
 from veri_desktop.store.database import Database, Transaction
 from veri_desktop.store.tables import additions, config_versions, items, pins, targets
 
@@ -63,6 +62,8 @@ def _covers(
     if wanted == TraceFilter(kinds=wanted.kinds):
         others = select(targets.c.id).where(targets.c.kind.not_in(wanted.kinds))
         return judged.isdisjoint(tx.run(others).scalars())
+    from veri_desktop.store import browsing  # Search is slow to import, and seldom needed here.
+
     older = select(targets.c.id).where(targets.c.created_at <= when)
     matching = {row.id for row in browsing.matches(database, tx, wanted, older, None, silently)}
     # Scores change, so a filter on them may match more now than it did then.

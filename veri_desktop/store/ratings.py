@@ -1,13 +1,14 @@
 """Reads everything that people and judges have said on one scale into arrays."""
 
+import secrets
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from itertools import count
 from json import loads
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy import BigInteger, ColumnElement, Select, func, select, tuple_, type_coerce
+from sqlalchemy import ColumnElement, Text, case, cast, exists, func, select
 
 from veri_desktop.domain.agreement import Answers, Ratings, Verdicts
 from veri_desktop.domain.calibration import Judge, categories, check_comparable, same_scale
@@ -26,22 +27,26 @@ from veri_desktop.store.tables import (
 )
 from veri_desktop.store.targets import published
 
-# Short steps, so that a thread running this never keeps Python from the window for long.
-_CHUNK = 4000
+_SEPARATOR = "\x1f" + secrets.token_hex(3)  # In no label or name.
+_STEP_CHARACTERS = 100_000
 
 HUMAN = scores.c.source == "human"
-_REVISION = tuple_(scores.c.review_id, scores.c.revision)
-_SEEN = select(revisions.c.review_id, revisions.c.revision).where(revisions.c.verdict_seen)
-_NOT_BLIND = scores.c.review_id.is_not(None) & _REVISION.in_(_SEEN)
-_STANDING_AND_NOT_BLIND = (
-    select(reviews.c.id)
-    .join_from(revisions, reviews)
-    .where(revisions.c.verdict_seen, revisions.c.revision == reviews.c.revision)
-    .where(reviews.c.outcome == "completed")
+_SEEN = select(revisions.c.review_id).where(revisions.c.verdict_seen)
+_seen = revisions.alias()
+_NOT_BLIND = scores.c.review_id.is_not(None) & exists().where(
+    _seen.c.review_id == scores.c.review_id,
+    _seen.c.revision == scores.c.revision,
+    _seen.c.verdict_seen,
+)
+_AMENDED_NOT_BLIND = exists().where(
+    reviews.c.id == scores.c.review_id,
+    reviews.c.outcome == "completed",
+    _seen.c.review_id == reviews.c.id,
+    _seen.c.revision == reviews.c.revision,
+    _seen.c.verdict_seen,
 )
 # An answer that was amended after seeing a verdict counts as it was before.
-BLIND = ~_NOT_BLIND & (~scores.c.superseded | scores.c.review_id.in_(_STANDING_AND_NOT_BLIND))
-WHEN = type_coerce(scores.c.created_at, BigInteger)
+BLIND = ~_NOT_BLIND & (~scores.c.superseded | _AMENDED_NOT_BLIND)
 
 
 class _Rows(NamedTuple):
@@ -80,12 +85,19 @@ def load(tx: Transaction, config: ScoreConfig, *, every_version: bool = False) -
     check_comparable(config)
     versions = on_scale(tx, config)
     version_ids = [version.version_id for version in versions]
-    places: dict[str, int] = defaultdict(count().__next__)
+    places: defaultdict[str, int] = defaultdict(count().__next__)
     visible = [published(scores)] if tx.first(select(batches).limit(1)) else []
     on_it = [scores.c.version_id.in_(version_ids), HUMAN, scores.c.error.is_(None), *visible]
-    any_seen = tx.first(_SEEN.limit(1))
-    people = _read(tx, config, places, *on_it, BLIND if any_seen else ~scores.c.superseded)
-    unblind = select(func.count()).where(*on_it, ~scores.c.superseded, _NOT_BLIND)
+    # Few reviews have ever seen a verdict, and the list of them spares the rest a look-up.
+    blind = case((scores.c.review_id.in_(_SEEN), BLIND), else_=~scores.c.superseded)
+    people = _read(tx, config, places, *on_it, blind)
+    seen_on = select(reviews.c.target_id).where(reviews.c.id.in_(_SEEN))
+    unblind = select(func.count()).where(
+        scores.c.target_id.in_(seen_on),
+        scores.c.version_id.concat("").in_(version_ids),  # So that SQLite starts from the targets.
+        ~scores.c.superseded,
+        _NOT_BLIND,
+    )
     judged = [
         (
             version,
@@ -93,21 +105,21 @@ def load(tx: Transaction, config: ScoreConfig, *, every_version: bool = False) -
         )
         for version in (versions if every_version else [config])
     ]
-    places = dict(places)
+    places.default_factory = None
     names = {row.id: row.name for row in tx.all(select(reviewers))}
     judges = [
         verdicts
         for version, rows in judged
         for verdicts in _verdicts(version, rows, names, len(places))
     ]
-    settled, code = np.full(len(places), np.nan), _coder(config)
+    settled, labels = np.full(len(places), np.nan), _label_places(config)
     decided = select(settlements.c.target_id, settlements.c.answer).order_by(
         settlements.c.created_at
     )
     for target_id, answer in tx.all(decided.where(settlements.c.version_id.in_(version_ids))):
         if target_id in places:
             value = loads(answer)
-            settled[places[target_id]] = value if code is None else code(str(value))
+            settled[places[target_id]] = labels.get(str(value), value)
     return Ratings(
         config,
         list(places),
@@ -115,47 +127,48 @@ def load(tx: Transaction, config: ScoreConfig, *, every_version: bool = False) -
         _latest(people),
         [names.get(author, author) for author in people.author_ids],
         settled,
-        tx.scalar(unblind) if any_seen else 0,
+        tx.scalar(unblind),
         judges,
     )
 
 
-def _coder(config: ScoreConfig) -> Callable[[str | None], float] | None:
-    """Turns a stored label into its place. A number needs no turning."""
-    places: dict[str | None, float] = {str(a): n for n, a in enumerate(categories(config.spec))}
-    return (places | {None: np.nan}).__getitem__ if places else None
+def _label_places(config: ScoreConfig) -> dict[str, float]:
+    """By the label as it is stored. An error has none."""
+    return {str(answer): n for n, answer in enumerate(categories(config.spec))} | {"": np.nan}
 
 
 def _read(
     tx: Transaction, config: ScoreConfig, places: dict[str, int], *where: ColumnElement[bool]
 ) -> _Rows:
-    code = _coder(config)
-    answer = scores.c.number if code is None else scores.c.label
+    """Each column comes as one string: that is twice as quick as rows, and leaves Python free."""
+    numeric = config.spec.type == "numeric"
+    answer = cast(scores.c.number, Text) if numeric else scores.c.label
+    query = select(
+        func.aggregate_strings(scores.c.target_id, _SEPARATOR),
+        func.aggregate_strings(scores.c.author, _SEPARATOR),
+        func.aggregate_strings(func.coalesce(answer, "nan" if numeric else ""), _SEPARATOR),
+        func.aggregate_strings(cast(scores.c.created_at, Text), _SEPARATOR),
+    )
+    targets, by, answers, times = tx.run(query.where(*where)).one()
     authors: dict[str, int] = defaultdict(count().__next__)
-    parts = [(np.zeros(0, int), np.zeros(0, int), np.zeros(0), np.zeros(0, np.int64))]
-    for chunk in _chunks(
-        tx, select(scores.c.target_id, scores.c.author, answer, WHEN).where(*where)
-    ):
-        targets, by, answers, times = zip(*chunk, strict=True)
-        parts.append(
-            (
-                np.fromiter(map(places.__getitem__, targets), int),
-                np.fromiter(map(authors.__getitem__, by), int),
-                np.array(answers, float)
-                if code is None
-                else np.fromiter(map(code, answers), float),
-                np.array(times, np.int64),
-            )
-        )
-    targets_, by_, values, times_ = map(np.concatenate, zip(*parts, strict=True))
-    return _Rows(targets_, by_, values, times_, list(authors))
+    return _Rows(
+        _column(targets, places.__getitem__, np.int64),
+        _column(by, authors.__getitem__, np.int64),
+        _column(answers, float if numeric else _label_places(config).__getitem__, np.float64),
+        _column(times, int, np.int64),
+        list(authors),
+    )
 
 
-def _chunks(tx: Transaction, query: Select[*tuple[Any, ...]]) -> Iterator[Sequence[Any]]:
-    """The driver's own tuples, which cost half of what SQLAlchemy's rows do."""
-    with tx.run(query) as result:
-        while chunk := result.cursor.fetchmany(_CHUNK):
-            yield chunk
+def _column(text: str | None, read: Callable[[str], float], kind: type) -> Array:
+    """In short steps, so that a thread running this never keeps Python from the window for long."""
+    parts, start = [np.zeros(0, kind)], 0
+    while text is not None and start <= len(text):
+        end = text.find(_SEPARATOR, start + _STEP_CHARACTERS)
+        end = len(text) if end < 0 else end
+        parts.append(np.fromiter(map(read, text[start:end].split(_SEPARATOR)), kind))
+        start = end + len(_SEPARATOR)
+    return np.concatenate(parts)
 
 
 def _latest(rows: _Rows) -> Answers:

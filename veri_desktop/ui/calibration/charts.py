@@ -26,6 +26,8 @@ from veri_desktop.ui.widgets.table import ROOT, Index
 if TYPE_CHECKING:
     from veri_desktop.domain.agreement import Point
 
+_RED = "#e5484d"  # The theme's red is an ink, which turns muddy as a wash.
+
 
 class _MatrixModel(QAbstractTableModel):
     def __init__(self, parent: QWidget) -> None:
@@ -39,6 +41,10 @@ class _MatrixModel(QAbstractTableModel):
         self.most = max(map(max, confusion.counts))
         self.endResetModel()
 
+    @property
+    def crowded(self) -> bool:
+        return len(self.used) > 3
+
     def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(self.used)
 
@@ -49,9 +55,8 @@ class _MatrixModel(QAbstractTableModel):
         if role != Qt.ItemDataRole.DisplayRole or not 0 <= section < len(self.used):
             return None
         label = printable(shortened(self.confusion.labels[self.used[section]], 24))
-        if orientation == Qt.Orientation.Vertical:
-            return f"People: {label}"
-        return f"Judge: {label}" if len(self.used) <= 3 else f"Judge:\n{label}"
+        who = "People" if orientation == Qt.Orientation.Vertical else "Judge"
+        return label if self.crowded else f"{who}: {label}"
 
     def count(self, index: Index) -> int:
         return self.confusion.counts[self.used[index.row()]][self.used[index.column()]]
@@ -69,7 +74,7 @@ class _Heat(QStyledItemDelegate):
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         c, count, agrees = theme.colours, self._cells.count(index), index.row() == index.column()
         weight = count / self._cells.most
-        fill = QColor(c.accent if agrees else c.bad)
+        fill = QColor(c.accent if agrees else _RED)
         # The middle shades, on which neither ink reads well, are skipped.
         solid = agrees and weight > 0.6
         fill.setAlphaF(1 if solid else 0.08 + 0.3 * weight**0.5)
@@ -79,7 +84,7 @@ class _Heat(QStyledItemDelegate):
         draw_box(painter, box, colour, "transparent", px(5))
         if option.state & QStyle.StateFlag.State_HasFocus:
             draw_box(painter, box.adjusted(-1, -1, 1, 1), "transparent", c.text, px(6), 2)
-        painter.setFont(theme.font(20 if len(self._cells.used) <= 3 else 14, bold=bool(count)))
+        painter.setFont(theme.font(14 if self._cells.crowded else 20, bold=bool(count)))
         painter.setPen(QColor(c.on_accent if solid else c.text if count else c.muted))
         painter.drawText(box, CENTRED, index.data())
         painter.restore()
@@ -147,7 +152,7 @@ class Scatter(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         c, (low, high) = theme.colours, self._bounds
-        plot = self.rect().adjusted(px(46), px(12), -px(14), -px(28))
+        plot = self.rect().adjusted(px(54), px(12), -px(14), -px(28))
 
         def at(people: float, judge: float) -> QPointF:
             x, y = ((value - low) / (high - low) for value in (people, judge))
@@ -165,7 +170,7 @@ class Scatter(QWidget):
             for value in (low, middle, high):
                 for name, centre in (
                     ("People", at(value, low) + QPointF(0, px(18))),
-                    ("Judge", at(low, value) - QPointF(px(26), 0)),
+                    ("Judge", at(low, value) - QPointF(px(32), 0)),
                 ):
                     box = QRect(0, 0, px(70), px(20))
                     box.moveCenter(centre.toPoint())

@@ -48,13 +48,13 @@ class JudgePage(QWidget):
         self.table = Table("Disagreements", ("Item", "People", "Judge"), (0,))
         self.count, self._hint = (
             Label(look="strong"),
-            LineLabel("larger dots hold more items", "muted"),
+            LineLabel(look="muted"),
         )
         self._pick = context.button("Pick a cell to read", "calibration.matrix", "quiet")
         self._sampling = frame(
             row(
                 context.button("Draw a sample", "calibration.sample", "quiet"),
-                context.button("They are random", "calibration.known_random", "quiet"),
+                context.button("I know that they are", "calibration.known_random", "quiet"),
                 spacing=0,
             )
         )
@@ -65,6 +65,7 @@ class JudgePage(QWidget):
         self._walk = context.button("Read them", "calibration.disagreements", "quiet")
         self._no_rows = centred(self.kept_back)
         self._more = Label(look="muted", wrap=True)
+        self._more.setContentsMargins(0, 6, 0, 0)
         charts = row(self.scatter, self.matrix)
         heading = row(Label("Where they differ", "strong"), self._hint, None, self._pick)
         self._boxes = row(
@@ -127,7 +128,8 @@ class JudgePage(QWidget):
             self.matrix.show_confusion(figures.confusion)
         self._boxes.setStretch(0, 3 if figures.confusion and found.scatter else 2)
         self._boxes.setStretch(1, 2)
-        self._hint.setVisible(figures.confusion is None)
+        hint = "people down, judge across" if self.matrix.cells.crowded else ""
+        self._hint.setText(hint if figures.confusion else "larger dots hold more items")
         self._pick.setVisible(figures.confusion is not None)
         self.count.setText(counted(listed.total, "disagreement"))
         rows = [

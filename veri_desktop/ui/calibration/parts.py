@@ -106,8 +106,9 @@ class Cards(BoxRow):
 
 def _card(card: Card) -> Box:
     value = Label(card.value, "title" if card.value[0].isalpha() else "hero")
+    value.setMinimumHeight(theme.px(30))
     title, detail = Label(card.title, "muted"), Label(card.detail, "muted", wrap=True)
-    return Box(column(title, None, value, None, detail, spacing=1, margins=(13, 10, 10, 10)))
+    return Box(column(title, value, detail, None, spacing=1, margins=(13, 10, 10, 10)))
 
 
 def scrolled(layout: QLayout) -> QScrollArea:

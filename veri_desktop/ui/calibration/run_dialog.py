@@ -55,6 +55,8 @@ class RunDialog(Dialog):
         with context.database.read() as tx:
             choices |= {s.queue.id: f"The queue “{s.queue.name}”" for s in queues.summaries(tx)}
         self.items = choice_box("Items", choices, _MATCHING if wanted else _LABELLED)
+        self.items.setSizePolicy(self.model.sizePolicy())
+        self.items.setMinimumContentsLength(24)
         self.search = line_box("Words to look for", self._wanted.search, "Optional")
         self.retry = tick_box("Also resend items that ended in an error", False)
         self._example = BoxRow()
@@ -68,10 +70,9 @@ class RunDialog(Dialog):
             ),
             self.retry,
             self._example,
-            None,
             spacing=12,
         )
-        body.setStretch(4, 1000)
+        body.setStretch(4, 1)
         for box in (self.address, self.model, self.key, self.search):
             box.textEdited.connect(self._forget_plan)
         # A key that was typed for one address is never carried to another.
@@ -91,7 +92,7 @@ class RunDialog(Dialog):
         self._planner.stop()
         self.plan = None
         self.search.setEnabled(self.items.currentData() == _MATCHING)
-        self._example.show_boxes([])
+        self._show_example("")
         self.action_button.set_label("Show what will be sent")
         self.action_button.setEnabled(True)
         self.notice.say("Nothing is sent until you have seen what goes where.", "info")
@@ -127,9 +128,11 @@ class RunDialog(Dialog):
         if plan.target_ids:
             self.plan = plan
             self.action_button.set_label(f"Send {counted(len(plan.target_ids), 'item')}")
-            self._example.show_boxes(
-                [text_box("The first message", "as it will be sent", plan.example, "")]
-            )
+            self._show_example(plan.example)
+
+    def _show_example(self, text: str) -> None:
+        box = text_box("The first message", "as it will be sent", text, "It will show here.")
+        self._example.show_boxes([box])
 
     def act(self) -> None:
         from veri_desktop.judge import run

@@ -550,3 +550,10 @@ def upgrade() -> None:
             ["queue_id", "reviewer_id", "undoable", "sequence"],
             unique=False,
         )
+        batch_op.create_index(
+            "ix_revisions_verdict_seen",
+            ["review_id"],
+            unique=False,
+            sqlite_where=sa.text("verdict_seen = 1"),
+            postgresql_where=sa.text("verdict_seen = 1"),
+        )
