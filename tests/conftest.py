@@ -6,9 +6,11 @@ from hypothesis import HealthCheck, settings
 
 from tests.support.clock import Clock
 from tests.support.postgres import throwaway_cluster
+from veri_desktop.remotes.kinds import KINDS
 from veri_desktop.store.workspace import open_workspace
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
+os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
@@ -20,9 +22,13 @@ SAMPLES = Path(__file__).parents[2] / "shared" / "samples"
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
-    """No test can reach the real data folder."""
+    """No test can reach the real data folder, or a real key."""
     folder = tmp_path / "home"
     monkeypatch.setenv("VERI_DESKTOP_HOME", str(folder))
+    monkeypatch.setenv("VERI_CONFIG_PATH", str(tmp_path / "veri.toml"))
+    for kind in KINDS.values():
+        for variable in (*kind.url_variables, *(each.variable for each in kind.credentials)):
+            monkeypatch.delenv(variable, raising=False)
     return folder
 
 

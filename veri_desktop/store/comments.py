@@ -7,6 +7,7 @@ from sqlalchemy import bindparam, select
 from veri_desktop.domain.base import new_id
 from veri_desktop.domain.errors import Conflict, Invalid
 from veri_desktop.domain.reviews import Comment, Reviewer
+from veri_desktop.store import outbox
 from veri_desktop.store.database import Transaction
 from veri_desktop.store.tables import comments, reviewers
 
@@ -26,7 +27,9 @@ def add(
         raise Invalid("A comment cannot be empty.")
     comment_id = comment_id or new_id()
     row = {"id": comment_id, "target_id": target_id, "author_id": author_id, "body": body}
-    if not tx.insert_new(comments, row | {"created_at": tx.now}):
+    if tx.insert_new(comments, row | {"created_at": tx.now}):
+        outbox.add_comment(tx, target_id, comment_id, body)
+    else:
         origin = select(comments.c.target_id, comments.c.author_id)
         if tx.first(origin.where(comments.c.id == comment_id)) != (target_id, author_id):
             raise Conflict("That comment id belongs to another item or person.", "id_taken")

@@ -98,10 +98,15 @@ def _pin(
     already_pinned: Sequence[ScoreConfig],
 ) -> None:
     check_pins(settings.target_type, configs)
-    tx.run(pins.update().where(pins.c.queue_id == queue_id).values(position=None))
-    for position, config in enumerate(configs):
+    for config in configs:
         if config.archived_at and all(config.id != pin.id for pin in already_pinned):
             raise Invalid(f"The score config “{config.name}” is archived.")
+    set_pins(tx, queue_id, configs)
+
+
+def set_pins(tx: Transaction, queue_id: str, configs: Sequence[ScoreConfig]) -> None:
+    tx.run(pins.update().where(pins.c.queue_id == queue_id).values(position=None))
+    for position, config in enumerate(configs):
         tx.upsert(pins, queue_id=queue_id, version_id=config.version_id, position=position)
 
 

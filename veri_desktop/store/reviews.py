@@ -15,7 +15,7 @@ from veri_desktop.domain.queues import Queue
 from veri_desktop.domain.reviews import NewScore, Review
 from veri_desktop.domain.score_configs import ScoreConfig
 from veri_desktop.domain.targets import ABSENT
-from veri_desktop.store import datasets, holds, reviewers, targets, webhooks
+from veri_desktop.store import datasets, holds, outbox, reviewers, targets, webhooks
 from veri_desktop.store import queues as queue_store
 from veri_desktop.store import scores as score_store
 from veri_desktop.store.database import AnyRow, Transaction
@@ -99,20 +99,28 @@ def standing(tx: Transaction, item_id: str, reviewer_id: str) -> Review | None:
     return from_row(row) if row else None
 
 
-def submit(tx: Transaction, queue: Queue, review: Review, *, restoring: bool = False) -> bool:
+def submit(
+    tx: Transaction, queue: Queue, review: Review, *, restoring: bool = False, send: bool = True
+) -> bool:
     """Records a revision with its scores and dataset row. False if it was already recorded.
 
     No hold is needed: work that arrives late is kept, beside whoever finished first. Undo passes
     `restoring` to put an earlier revision back as it was, even if the queue now asks more.
+    In a server's queue it also enters the outbox, unless `send` is false.
     """
-    (result,) = submit_many(tx, queue, [review], restoring=restoring)
+    (result,) = submit_many(tx, queue, [review], restoring=restoring, send=send)
     if isinstance(result, VeriError):
         raise result
     return result
 
 
 def submit_many(
-    tx: Transaction, queue: Queue, batch: Sequence[Review], *, restoring: bool = False
+    tx: Transaction,
+    queue: Queue,
+    batch: Sequence[Review],
+    *,
+    restoring: bool = False,
+    send: bool = True,
 ) -> list[bool | VeriError]:
     """As `submit`, for reviews that share no item or id. A refused one leaves the rest alone."""
     item_ids, review_ids = [review.item_id for review in batch], [review.id for review in batch]
@@ -128,6 +136,8 @@ def submit_many(
     for review in batch:
         item, on_item = locked.get(review.item_id), by_item.get(review.item_id, [])
         try:
+            if send and review.revision > 1:
+                outbox.check_changeable(tx, queue, review.id)
             change = _check(tx, queue, review, item, by_id.get(review.id), on_item, restoring)
         except (Invalid, NotFound, Conflict) as refusal:
             results.append(refusal)
@@ -136,6 +146,8 @@ def submit_many(
         changes += [change] if change else []
     if changes:
         _write(tx, queue, changes, undoable=not restoring)
+    if changes and send:
+        outbox.add_reviews(tx, queue, [change.review for change in changes])
     return results
 
 
@@ -165,6 +177,11 @@ def revision_of(tx: Transaction, review_id: str, revision: int) -> Review | None
     that = (revisions.c.review_id == review_id) & (revisions.c.revision == revision)
     row = tx.first(REVISIONS.where(that))
     return from_row(row) if row else None
+
+
+def latest_revisions(tx: Transaction, review_ids: Sequence[str]) -> dict[str, int]:
+    query = select(reviews.c.id, reviews.c.revision).where(reviews.c.id.in_(review_ids))
+    return {row.id: row.revision for row in tx.all(query)}
 
 
 def changed_since(

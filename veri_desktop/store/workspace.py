@@ -9,7 +9,12 @@ from platformdirs import user_data_path
 from sqlalchemy import Column, MetaData, String, Table, func, inspect, select
 
 from veri_desktop.domain.errors import Invalid, StorageError
-from veri_desktop.store import calibration_tables, server_tables, tables  # noqa: F401 (metadata)
+from veri_desktop.store import (  # noqa: F401 (metadata)
+    calibration_tables,
+    server_tables,
+    sync_tables,
+    tables,
+)
 from veri_desktop.store.database import Clock, Database, Transaction, storage_errors, utc_now
 
 SCHEMA_VERSION = "0001"

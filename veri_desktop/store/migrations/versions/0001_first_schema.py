@@ -29,6 +29,13 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("model", name=op.f("pk_gates")),
     )
     op.create_table(
+        "receipts",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=True),
+        sa.Column("memo", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_receipts")),
+    )
+    op.create_table(
         "reviewers",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
@@ -142,6 +149,20 @@ def upgrade() -> None:
         sa.UniqueConstraint(
             "name_key", "connection_id", name=op.f("uq_score_configs_name_key_connection_id")
         ),
+    )
+    op.create_table(
+        "servers",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("key_place", sa.Text(), nullable=False),
+        sa.Column("account", sa.Text(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("problem", sa.Text(), nullable=False),
+        sa.Column("synced_at", sa.BigInteger(), nullable=True),
+        sa.Column("quiet_until", sa.BigInteger(), nullable=True),
+        sa.ForeignKeyConstraint(["id"], ["connections.id"], name=op.f("fk_servers_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_servers")),
     )
     op.create_table(
         "targets",
@@ -346,6 +367,71 @@ def upgrade() -> None:
         )
 
     op.create_table(
+        "outbox",
+        sa.Column("sequence", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("connection_id", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=True),
+        sa.Column("queue_id", sa.Text(), nullable=False),
+        sa.Column("item_id", sa.Text(), nullable=False),
+        sa.Column("remote_id", sa.Text(), nullable=False),
+        sa.Column("ref", sa.Text(), nullable=False),
+        sa.Column("dataset", sa.Text(), nullable=True),
+        sa.Column("body", sa.Text(), nullable=True),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("tried", sa.Boolean(), nullable=False),
+        sa.Column("failures", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("noted_at", sa.BigInteger(), nullable=False),
+        sa.Column("due_at", sa.BigInteger(), nullable=False),
+        sa.Column("cause", sa.Text(), nullable=True),
+        sa.Column("detail", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["connection_id"],
+            ["servers.id"],
+            name=op.f("fk_outbox_connection_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("sequence", name=op.f("pk_outbox")),
+        sqlite_autoincrement=True,
+    )
+    with op.batch_alter_table("outbox", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_outbox_connection_id_state_failures_sequence"),
+            ["connection_id", "state", "failures", "sequence"],
+            unique=False,
+        )
+        batch_op.create_index(batch_op.f("ix_outbox_id"), ["id"], unique=False)
+        batch_op.create_index(batch_op.f("ix_outbox_item_id"), ["item_id"], unique=False)
+        batch_op.create_index(
+            batch_op.f("ix_outbox_remote_id_sequence"), ["remote_id", "sequence"], unique=False
+        )
+
+    op.create_table(
+        "remote_queues",
+        sa.Column("queue_id", sa.Text(), nullable=False),
+        sa.Column("connection_id", sa.Text(), nullable=False),
+        sa.Column("remote_id", sa.Text(), nullable=False),
+        sa.Column("view", sa.Text(), nullable=False),
+        sa.Column("counts", sa.Text(), nullable=True),
+        sa.Column("memo", sa.Text(), nullable=False),
+        sa.Column("request", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["connection_id"],
+            ["servers.id"],
+            name=op.f("fk_remote_queues_connection_id"),
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(
+            ["queue_id"], ["queues.id"], name=op.f("fk_remote_queues_queue_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("queue_id", name=op.f("pk_remote_queues")),
+        sa.UniqueConstraint(
+            "connection_id", "remote_id", name=op.f("uq_remote_queues_connection_id_remote_id")
+        ),
+    )
+    op.create_table(
         "snapshots",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("dataset_id", sa.Text(), nullable=False),
@@ -435,6 +521,56 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("queue_id", "version_id", name=op.f("pk_pins")),
     )
+    op.create_table(
+        "remote_configs",
+        sa.Column("version_id", sa.Text(), nullable=False),
+        sa.Column("connection_id", sa.Text(), nullable=False),
+        sa.Column("remote_id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=True),
+        sa.Column("ref", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["connection_id"],
+            ["servers.id"],
+            name=op.f("fk_remote_configs_connection_id"),
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(
+            ["version_id"], ["config_versions.id"], name=op.f("fk_remote_configs_version_id")
+        ),
+        sa.PrimaryKeyConstraint("version_id", name=op.f("pk_remote_configs")),
+    )
+    with op.batch_alter_table("remote_configs", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_remote_configs_connection_id_remote_id"),
+            ["connection_id", "remote_id"],
+            unique=False,
+        )
+
+    op.create_table(
+        "remote_items",
+        sa.Column("item_id", sa.Text(), nullable=False),
+        sa.Column("queue_id", sa.Text(), nullable=False),
+        sa.Column("remote_id", sa.Text(), nullable=False),
+        sa.Column("ref", sa.Text(), nullable=False),
+        sa.Column("offline", sa.Boolean(), nullable=False),
+        sa.Column("minutes", sa.Integer(), nullable=True),
+        sa.Column("held_until", sa.BigInteger(), nullable=True),
+        sa.Column("checked_at", sa.BigInteger(), nullable=False),
+        sa.Column("wants_verdicts", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["item_id"], ["items.id"], name=op.f("fk_remote_items_item_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("item_id", name=op.f("pk_remote_items")),
+        sa.UniqueConstraint(
+            "queue_id", "remote_id", name=op.f("uq_remote_items_queue_id_remote_id")
+        ),
+    )
+    with op.batch_alter_table("remote_items", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_remote_items_wants_verdicts"), ["wants_verdicts"], unique=False
+        )
+
     op.create_table(
         "reviews",
         sa.Column("id", sa.Text(), nullable=False),

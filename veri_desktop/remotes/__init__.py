@@ -1,0 +1,1 @@
+"""Clients for the servers that queues come from, behind one protocol."""

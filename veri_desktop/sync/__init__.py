@@ -1,0 +1,1 @@
+"""Keeps the workspace in step with its servers."""
