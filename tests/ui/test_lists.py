@@ -145,7 +145,7 @@ def test_an_edit_makes_a_version_and_moves_queues_only_when_asked(ui, workspace)
     queue = make_queue(workspace)
 
     def rename_third_label(name, *, move):
-        ui.press("Ctrl+2 End Down Down Enter")
+        ui.press("Ctrl+6 End Down Down Enter")
         ui.dialog.labels.rows[2][0].setText(name)
         ui.dialog.move_queues.setChecked(move)
         ui.press("Ctrl+Enter")

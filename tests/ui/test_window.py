@@ -27,7 +27,7 @@ def test_a_key_in_use_is_refused():
 
 def test_every_review_command_does_something_and_every_screen_opens(ui, workspace):
     ui.review(make_queue(workspace))
-    declared = {command.id for command in COMMANDS if command.screen == "review"}
+    declared = {command.id for command in COMMANDS if command.screen in ("review", "view")}
     assert declared == ui.screen.commands().keys()
     for name in SCREENS:
         ui.window.run(f"app.{name}")
@@ -100,7 +100,9 @@ def test_text_has_the_contrast_that_wcag_asks_for(colours):
         assert lighter / darker >= 4.5, pair
 
 
-@pytest.mark.parametrize("opener", ["c i", "Ctrl+N", "?", "Ctrl+2 Enter"])
+@pytest.mark.parametrize(
+    "opener", ["c i", "Ctrl+N", "?", "Ctrl+6 Enter", "Ctrl+2 f", "Ctrl+2 q", "Ctrl+3"]
+)
 def test_everything_that_takes_input_has_an_accessible_name(ui, workspace, opener):
     ui.review(make_queue(workspace))
     ui.press(opener)

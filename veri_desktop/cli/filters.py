@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from typer import Option
 
 from veri_desktop.domain.errors import Invalid
-from veri_desktop.domain.filters import TraceFilter
+from veri_desktop.domain.filters import TraceFilter, typed_time
 from veri_desktop.domain.selection import ScoreFilter
 
 Application = Annotated[str | None, Option("--application", "--deployment")]
@@ -66,15 +66,7 @@ def trace_filter(options: dict[str, Any]) -> TraceFilter:
 
 def period(options: dict[str, Any]) -> dict[str, datetime | None]:
     """Times are local unless they name a zone, and a day given as `until` counts whole."""
-    return {"since": _time(options["since"], time.min), "until": _time(options["until"], time.max)}
-
-
-def _time(text: str | None, of_day: time) -> datetime | None:
-    if text is None:
-        return None
-    try:
-        moment = datetime.fromisoformat(text.strip())
-        is_day = len(text.strip()) <= len("2026-03-31")
-        return (datetime.combine(moment, of_day) if is_day else moment).astimezone()
-    except (ValueError, OverflowError, OSError):
-        raise Invalid(f"“{text}” is not a time such as 2026-03-31 or 2026-03-31T14:00.") from None
+    return {
+        "since": typed_time(options["since"], time.min),
+        "until": typed_time(options["until"], time.max),
+    }

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
+from datetime import datetime, time
 
 from pydantic import Field
 
@@ -59,3 +60,15 @@ class Sample(Model):
             shares[stratum] = min(max(fair, 1, left - rest), population, left - others)
             left -= shares[stratum]
         return shares
+
+
+def typed_time(text: str | None, of_day: time) -> datetime | None:
+    """A time that a person typed, local unless it names a zone. A bare day takes `of_day`."""
+    if text is None:
+        return None
+    try:
+        moment = datetime.fromisoformat(text.strip())
+        is_day = len(text.strip()) <= len("2026-03-31")
+        return (datetime.combine(moment, of_day) if is_day else moment).astimezone()
+    except (ValueError, OverflowError, OSError):
+        raise Invalid(f"“{text}” is not a time such as 2026-03-31 or 2026-03-31T14:00.") from None

@@ -181,3 +181,6 @@ class Target:
     occurred_at: datetime | None
     created_at: datetime
     content: Content | None  # None once the target has been deleted.
+
+    def read(self, *, blind: bool = False) -> Parts | None:
+        return self.content.read(blind=blind) if self.content else None

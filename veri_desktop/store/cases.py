@@ -1,35 +1,30 @@
 """Single items of a calibration: reading them, settling them, marking them and sending them on."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from sqlalchemy import exists, select
+from sqlalchemy import select
 
 from veri_desktop.domain.agreement import Ratings
 from veri_desktop.domain.calibration import Case, Cause, Judge, Said, prompt_of
 from veri_desktop.domain.errors import Invalid
 from veri_desktop.domain.score_configs import Answer, ScoreConfig
 from veri_desktop.domain.statistics import Array
+from veri_desktop.store import blindness, settings
 from veri_desktop.store import ratings as rating_store
 from veri_desktop.store import scores as score_store
-from veri_desktop.store import settings
 from veri_desktop.store.calibration_tables import causes, settlements
 from veri_desktop.store.database import AnyRow, Transaction
 from veri_desktop.store.ratings import BLIND, HUMAN
 from veri_desktop.store.tables import (
-    items,
-    queues,
     reviewers,
-    reviews,
     revisions,
     scores,
     targets,
-    verdict_views,
 )
 from veri_desktop.store.targets import published
 
-_CHUNK = 5000
 _SAID = (
     select(scores, reviewers.c.name, revisions.c.note)
     .outerjoin(reviewers, reviewers.c.id == scores.c.author)
@@ -80,32 +75,9 @@ def readable(
 ) -> Readable:
     """Keeps back the items that this person has yet to review blind."""
     offered = ratings.ids(places[~ratings.held_out[places]] if hold_out else places)
-    waiting = set(_waiting(tx, offered, reviewer_id))
+    waiting = set(blindness.waiting(tx, offered, reviewer_id))
     shown = [target_id for target_id in offered if target_id not in waiting]
     return Readable(shown, len(places) - len(offered), len(waiting))
-
-
-def _waiting(tx: Transaction, target_ids: list[str], reviewer_id: str) -> Iterator[str]:
-    unfinished = select(queues.c.id).where(
-        queues.c.blind,
-        queues.c.archived_at.is_(None),
-        queues.c.deleted_at.is_(None),
-        queues.c.size > queues.c.completed + queues.c.skipped,
-    )
-    if not (queue_ids := set(tx.run(unfinished).scalars())):
-        return
-    mine = exists().where(
-        reviews.c.item_id == items.c.id,
-        reviews.c.reviewer_id == reviewer_id,
-        reviews.c.outcome != "retracted",
-    )
-    seen = exists().where(
-        verdict_views.c.target_id == items.c.target_id, verdict_views.c.reviewer_id == reviewer_id
-    )
-    query = select(items.c.target_id, items.c.queue_id).where(items.c.state == "open", ~mine, ~seen)
-    for start in range(0, len(target_ids), _CHUNK):
-        rows = tx.all(query.where(items.c.target_id.in_(target_ids[start : start + _CHUNK])))
-        yield from (target_id for target_id, queue_id in rows if queue_id in queue_ids)
 
 
 def read(

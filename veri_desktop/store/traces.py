@@ -92,3 +92,10 @@ def existing_span_target(tx: Transaction, trace_target_id: str, span_id: str) ->
     )
     found: str | None = tx.scalar(query)
     return found
+
+
+def trace_of(tx: Transaction, span_target_id: str) -> str:
+    """The target id of a span's trace, or the span's own if its trace is not here."""
+    parent = select(targets.c.parent_id).where(targets.c.id == span_target_id)
+    found: str | None = tx.scalar(select(targets.c.id).where(targets.c.id.in_(parent)))
+    return found or span_target_id

@@ -7,10 +7,12 @@ from veri_desktop.domain.errors import Invalid
 
 Actions = Mapping[str, Callable[[], object]]
 
+_WITH_VIEWER = ("review", "traces", "datasets")
+
 
 @dataclass(frozen=True, slots=True)
 class Command:
-    id: str  # The part before the dot is the screen it works on, or `app` for all of them.
+    id: str  # Starts with its screen, or `app` for every screen, or `view` for those with a viewer.
     title: str
     keys: tuple[str, ...] = ()
     menu: str = ""  # Commands in no menu are single steps, which the palette leaves out too.
@@ -21,6 +23,9 @@ class Command:
     def screen(self) -> str:
         return self.id.partition(".")[0]
 
+    def works_on(self, screen: str) -> bool:
+        return self.screen in (screen, "app") or (self.screen == "view" and screen in _WITH_VIEWER)
+
 
 COMMANDS = (
     Command("app.open", "Open a file…", ("Ctrl+O",), "File", while_typing=True),
@@ -28,18 +33,39 @@ COMMANDS = (
     Command("app.new_queue", "New queue…", ("Ctrl+N",), "File"),
     Command("app.new_config", "New score config…", (), "File"),
     Command("app.export", "Export this queue…", ("Ctrl+E",), "File", while_typing=True),
+    Command("app.pack", "Save a review pack, or your answers to one…", (), "File"),
     Command("app.cancel_job", "Cancel the import or export", (), "File"),
     Command("app.rename_me", "Change my name…", (), "File"),
     Command("app.quit", "Quit", ("Ctrl+Q",), "File", while_typing=True),
     Command("app.queues", "Queues", ("Ctrl+1",), "Go", while_typing=True),
-    Command("app.calibration", "Calibration", ("Ctrl+6",), "Go", while_typing=True),
-    Command("app.configs", "Score configs", ("Ctrl+2",), "Go", while_typing=True),
+    Command("app.traces", "Traces", ("Ctrl+2",), "Go", while_typing=True),
+    Command("app.scores", "Scores", ("Ctrl+3",), "Go", while_typing=True),
+    Command("app.datasets", "Datasets", ("Ctrl+4",), "Go", while_typing=True),
+    Command("app.calibration", "Calibration", ("Ctrl+5",), "Go", while_typing=True),
+    Command("app.configs", "Score configs", ("Ctrl+6",), "Go", while_typing=True),
     Command("queues.process", "Process now", ("Enter",), "Queue"),
     Command("queues.add_file", "Add items from a file…", (), "Queue"),
     Command("queues.edit", "Edit the queue…", ("E",), "Queue"),
     Command("queues.archive", "Archive or restore the queue", ("A",), "Queue"),
     Command("queues.delete", "Delete the queue…", ("Del",), "Queue"),
     Command("queues.show_archived", "Show archived queues", (), "Queue"),
+    Command("traces.open", "Open the trace", ("Enter",), "Traces"),
+    Command("traces.filter", "Filters…", ("F",), "Traces"),
+    Command("traces.fill", "Add what is listed, or a sample, to a queue…", ("Q",), "Traces"),
+    Command("traces.back", "Back to the list", ("Backspace",), "Traces"),
+    Command("traces.previous", "Previous trace", ("Left",), "Traces"),
+    Command("traces.next", "Next trace", ("Right",), "Traces"),
+    Command("scores.previous", "Previous score config", ("[",), "Scores"),
+    Command("scores.next", "Next score config", ("]",), "Scores"),
+    Command("scores.source", "Next source", ("S",), "Scores"),
+    Command("scores.reveal", "Show others' answers…", ("J",), "Scores"),
+    Command("datasets.edit", "Edit the row…", ("Enter",), "Dataset"),
+    Command("datasets.remove", "Remove the row…", ("Del",), "Dataset"),
+    Command("datasets.snapshot", "Take a snapshot…", ("S",), "Dataset"),
+    Command("datasets.as_of", "Look at the next snapshot", ("T",), "Dataset"),
+    Command("datasets.export", "Export the dataset…", ("X",), "Dataset"),
+    Command("datasets.previous", "Previous dataset", ("[",), "Dataset"),
+    Command("datasets.next", "Next dataset", ("]",), "Dataset"),
     Command("configs.edit", "Edit the score config…", ("Enter", "E"), "Score config"),
     Command("configs.archive", "Archive or restore the score config", ("A",), "Score config"),
     Command("configs.show_archived", "Show archived score configs", (), "Score config"),
@@ -93,21 +119,27 @@ COMMANDS = (
         "review.correction_format", "Switch the correction between text and JSON", (), "Review"
     ),
     Command("review.discard_correction", "Discard the correction", (), "Review"),
-    Command("review.dataset", "Add to a dataset…", ("D",), "Review"),
-    Command("review.comment", "Write a comment", ("M",), "Review"),
-    Command("review.post_comment", "Post the comment", ("Alt+Enter",), "Review", while_typing=True),
-    Command("review.verdicts", "Show other people's and judges' scores", ("J",), "Review"),
+    Command("view.dataset", "Add to a dataset…", ("D",), "View"),
+    Command("view.comment", "Write a comment", ("M",), "View"),
+    Command("view.post_comment", "Post the comment", ("Alt+Enter",), "View", while_typing=True),
+    Command("view.verdicts", "Show other people's and judges' scores", ("J",), "View"),
     Command("review.rapid", "Rapid mode: the last answer completes the item", (), "Review"),
+    Command("review.origin", "How were these items chosen?", (), "Review"),
     Command("review.edit_queue", "Edit this queue…", (), "Review"),
-    Command("review.next_view", "Next view", ("V",), "View"),
-    Command("review.exact", "Exact text", ("R",), "View"),
-    Command("review.unfold", "Unfold or fold everything", ("E",), "View"),
-    Command("review.find", "Find in this item", ("/", "Ctrl+F"), "View", while_typing=True),
-    Command("review.scroll", "Scroll down", ("Space", "PgDown"), repeats=True),
-    Command("review.scroll_up", "Scroll up", ("Shift+Space", "PgUp"), repeats=True),
-    Command("review.enter_view", "Move through the JSON tree with the arrows", ("G",), "View"),
-    Command("review.copy_value", "Copy the selected value", ("Ctrl+C",), "View"),
-    Command("review.copy_path", "Copy the selected value's path", ("Ctrl+Shift+C",), "View"),
+    Command("view.next_view", "Next view", ("V",), "View"),
+    Command("view.exact", "Exact text", ("R",), "View"),
+    Command("view.spans", "Spans: the steps of this trace", ("P",), "View"),
+    Command("view.span_tab", "The span's preview, scores or attributes", ("B",), "View"),
+    Command(
+        "view.annotate", "Annotate: add this, or the selected span, to a queue…", ("A",), "View"
+    ),
+    Command("view.unfold", "Unfold or fold everything", ("E",), "View"),
+    Command("view.find", "Find in this item", ("/", "Ctrl+F"), "View", while_typing=True),
+    Command("view.scroll", "Scroll down", ("Space", "PgDown"), repeats=True),
+    Command("view.scroll_up", "Scroll up", ("Shift+Space", "PgUp"), repeats=True),
+    Command("view.enter_view", "Move through the JSON tree with the arrows", ("G",), "View"),
+    Command("view.copy_value", "Copy the selected value", ("Ctrl+C",), "View"),
+    Command("view.copy_path", "Copy the selected value's path", ("Ctrl+Shift+C",), "View"),
     Command("review.instructions", "Show or hide the instructions", ("H",), "View"),
     Command("app.zoom_in", "Larger text", ("Ctrl++", "Ctrl+="), "View", while_typing=True),
     Command("app.zoom_out", "Smaller text", ("Ctrl+-",), "View", while_typing=True),
@@ -126,7 +158,7 @@ RESERVED_KEYS = {"Esc": "leaves a text box", "Tab": "moves between boxes"}
 
 def screen_headings() -> dict[str, str]:
     """How lists of keys name each screen's commands."""
-    headings = {"review": "While reviewing", "app": "Everywhere"}
+    headings = {"review": "While reviewing", "view": "Reading an item", "app": "Everywhere"}
     for command in COMMANDS:
         if command.menu:
             headings.setdefault(command.screen, f"{command.menu} commands")
@@ -146,7 +178,7 @@ class Keymap:
         return next(iter(self.keys(command_id)), "")
 
     def command(self, key: str, screen: str) -> Command | None:
-        on_screen = (command for command in COMMANDS if command.screen in (screen, "app"))
+        on_screen = (command for command in COMMANDS if command.works_on(screen))
         return next((command for command in on_screen if key in self.keys(command.id)), None)
 
     def with_key(self, command_id: str, key: str) -> "Keymap":
@@ -155,7 +187,7 @@ class Keymap:
             raise Invalid(f"{key} always {RESERVED_KEYS[key]}.")
         changed = BY_ID[command_id]
         for other in COMMANDS:
-            meet = "app" in (changed.screen, other.screen) or changed.screen == other.screen
+            meet = changed.works_on(other.screen) or other.works_on(changed.screen)
             if meet and other is not changed and key in self.keys(other.id):
                 raise Invalid(f"{key} is already the key for “{other.title}”.")
         # Text boxes take plain keys as text, so the keys that work inside them stay.

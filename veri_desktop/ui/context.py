@@ -45,6 +45,11 @@ class Context(QObject):
             settings.save(tx, name, value)
         self._preferences[name] = value
 
+    def rename_me(self, name: str) -> None:
+        with self.database.write() as tx:
+            self.reviewer = reviewers.rename(tx, self.reviewer.id, name)
+        self.said.emit("")
+
     def set_keymap(self, keymap: Keymap) -> None:
         self.set_preference("keys", keymap.changes)
         self.keymap = keymap

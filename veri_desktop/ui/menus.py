@@ -36,7 +36,7 @@ class Menus:
             menu.aboutToShow.connect(partial(self._fill, title))
 
     def show_for(self, screen: str) -> None:
-        titles = {command.menu for command in COMMANDS if command.screen in (screen, "app")}
+        titles = {command.menu for command in COMMANDS if command.works_on(screen)}
         for title, menu in self._menus.items():
             menu.menuAction().setVisible(title in titles)
 

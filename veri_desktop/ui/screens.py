@@ -9,6 +9,9 @@ from veri_desktop.ui.context import Context, Screen
 
 SCREENS = {
     "queues": "veri_desktop.ui.queues.screen:QueuesScreen",
+    "traces": "veri_desktop.ui.traces.screen:TracesScreen",
+    "scores": "veri_desktop.ui.scores.screen:ScoresScreen",
+    "datasets": "veri_desktop.ui.datasets.screen:DatasetsScreen",
     "calibration": "veri_desktop.ui.calibration.screen:CalibrationScreen",
     "configs": "veri_desktop.ui.configs.screen:ConfigsScreen",
 }

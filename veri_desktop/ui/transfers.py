@@ -4,6 +4,7 @@
 """
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,20 +15,23 @@ from veri_desktop.domain.wording import counted
 from veri_desktop.store import bulk, queues
 from veri_desktop.ui.context import Context
 from veri_desktop.ui.jobs import Job
-from veri_desktop.ui.widgets.dialogs import Question, choose_file
+from veri_desktop.ui.widgets.dialogs import Question, TextQuestion, choose_file
 
 if TYPE_CHECKING:
     from veri_desktop.formats.importing import ImportOptions, ImportResult
 
-_READABLE = ["Model data (*.jsonl *.json *.ndjson *.csv *.tsv *.xlsx *.gz)", "Any file (*)"]
-_WRITABLE = ["JSON lines (*.jsonl)"]
+_READABLE = [
+    "Model data (*.jsonl *.json *.ndjson *.csv *.tsv *.xlsx *.gz *.veripack)",
+    "Any file (*)",
+]
+_WRITABLE = ["JSON lines (*.jsonl)", "Excel workbook (*.xlsx)", "Comma-separated values (*.csv)"]
 _QUICK_BYTES = 200_000
 
 
 def is_quick(path: Path) -> bool:
     return (
         path.is_file()
-        and path.suffix.lower() not in (".gz", ".xlsx")
+        and path.suffix.lower() not in (".gz", ".xlsx", ".veripack")
         and path.stat().st_size < _QUICK_BYTES
     )
 
@@ -37,16 +41,67 @@ def choose_import(parent: QWidget, context: Context, queue_id: str | None = None
 
 
 def open_file(parent: QWidget, context: Context, path: Path, queue_id: str | None = None) -> None:
+    from veri_desktop.formats import packs
     from veri_desktop.ui.importing.dialog import ImportDialog
 
-    ImportDialog(parent, context, path, queue_id)
+    def on_result(result: packs.PackResult) -> None:
+        context.changed.emit()
+        if result.holds == "items":
+            context.review_offered.emit(result.queue_id)
+            context.said.emit(result.summary)
+        else:
+            Question(parent, "The answers are in", result.summary)
+
+    if packs.is_pack(path):
+        on_error = partial(_report, parent, context, f"{path.name} was not opened")
+        context.jobs.start(
+            Job(f"Opening {path.name}", packs.open_pack, (path,), on_result, on_error)
+        )
+    else:
+        ImportDialog(parent, context, path, queue_id)
+
+
+def is_from_pack(context: Context, queue_id: str) -> bool:
+    from veri_desktop.store import packs
+
+    with context.database.read() as tx:
+        return queue_id in packs.origins(tx)
+
+
+def choose_pack(parent: QWidget, context: Context, queue_id: str) -> None:
+    """Writes the queue's items for an expert or, for a queue that came in a pack, the answers."""
+    from veri_desktop.formats.packs import write_pack
+
+    with context.database.read() as tx:
+        name = queues.get(tx, queue_id).name
+
+    def start(path: Path) -> None:
+        context.jobs.start(
+            Job(
+                f"Packing {name}",
+                write_pack,
+                (queue_id, path),
+                lambda result: Question(parent, "The pack is ready to send", result.summary),
+                partial(_report, parent, context, f"“{name}” was not packed"),
+            )
+        )
+
+    def choose(title: str, file_name: str) -> None:
+        choose_file(parent, title, ["Review pack (*.veripack)"], start, file_name)
+
+    if is_from_pack(context, queue_id):
+        hint = "Your answers go back under this name."
+        asking = TextQuestion(parent, "Your name", hint, context.reviewer.name, context.rename_me)
+        asking.accepted.connect(partial(choose, "Save your answers", f"{name}-answers"))
+    else:
+        choose("Save a review pack", name)
 
 
 def start_import(
     parent: QWidget,
     context: Context,
     path: Path,
-    queue_id: str,
+    queue_id: str | None,
     options: "ImportOptions",
     *,
     is_new: bool,
@@ -55,10 +110,11 @@ def start_import(
     from veri_desktop.formats.importing import import_file
 
     def give_up() -> None:
-        with context.database.read() as tx:
-            unused = is_new and not queues.counts(tx, queue_id).total
-        if unused:
-            delete_queue(context, queue_id)
+        if is_new and queue_id:
+            with context.database.read() as tx:
+                unused = not queues.counts(tx, queue_id).total
+            if unused:
+                delete_queue(context, queue_id)
 
     def skip_bad_lines() -> None:
         start_import(
@@ -67,7 +123,8 @@ def start_import(
 
     def on_result(result: "ImportResult") -> None:
         context.changed.emit()
-        context.review_offered.emit(queue_id)
+        if queue_id:
+            context.review_offered.emit(queue_id)
         context.said.emit(result.summary.partition("\n")[0])
 
     def on_error(error: VeriError) -> None:

@@ -10,7 +10,6 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QStackedWidget
 
 from veri_desktop.domain.errors import NotFound, VeriError
-from veri_desktop.store import reviewers
 from veri_desktop.ui import theme, transfers
 from veri_desktop.ui.commands import Actions
 from veri_desktop.ui.context import Context, Screen
@@ -48,6 +47,8 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(
             frame(column(row(self.sidebar, self._stack, spacing=0), self.status, spacing=0))
         )
+        # Otherwise the widest screen, even while hidden, would push the window off a small display.
+        self._stack.setMinimumSize(640, 420)
         self._commands = self._own_commands()
         self._menus = Menus(self.menuBar(), context, self.available, self._ticked)
         self._keys = KeyRouter(
@@ -93,6 +94,7 @@ class MainWindow(QMainWindow):
         actions = {**self._commands, **self.current.commands()}
         if queue_id := self.current.queue_id():
             actions["app.export"] = partial(transfers.choose_export, self, self.context, queue_id)
+            actions["app.pack"] = partial(transfers.choose_pack, self, self.context, queue_id)
         if self.context.jobs.running:
             actions["app.cancel_job"] = self.context.jobs.cancel
         return actions
@@ -220,13 +222,8 @@ class MainWindow(QMainWindow):
         KeyList(self, self.context)
 
     def _ask_name(self) -> None:
-        def rename(name: str) -> None:
-            with self.context.database.write() as tx:
-                self.context.reviewer = reviewers.rename(tx, self.context.reviewer.id, name)
-            self.context.said.emit("")
-
         hint = "It appears on all your reviews, earlier ones too."
-        TextQuestion(self, "Your name", hint, self.context.reviewer.name, rename)
+        TextQuestion(self, "Your name", hint, self.context.reviewer.name, self.context.rename_me)
 
     def _zoom(self, step: int) -> None:
         place = theme.ZOOM_STEPS.index(self.context.preference("zoom", 1.0)) + step

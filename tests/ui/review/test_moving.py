@@ -186,7 +186,7 @@ def test_a_comment_is_stored_once_however_the_item_is_left(ui, workspace, ending
     ui.press("1 1 1 m")
     ui.type("see policy 4")
     ui.press(f"{ending} Left")
-    assert (screen.comments.box.text(), screen.viewer.tabs.tabText(4)) == ("", "Comments 1")
+    assert (screen.comments.box.text(), screen.viewer.tabs.tabText(5)) == ("", "Comments 1")
     ui.press("Enter")
     with workspace.read() as tx:
         stored = comments.on_target(tx, items.at(tx, queue.id, 1).target_id)

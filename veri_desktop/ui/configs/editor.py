@@ -8,30 +8,26 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QScrollArea, QStackedWidget, QWidget
 
-from veri_desktop.domain.errors import Invalid
-from veri_desktop.domain.score_configs import ConfigSpec, Label, Scope, ScoreConfig, parse_number
-from veri_desktop.domain.wording import counted, plain_number
+from veri_desktop.domain.score_configs import ConfigSpec, Label, Scope, ScoreConfig
+from veri_desktop.domain.wording import counted
 from veri_desktop.store import queues, score_configs
 from veri_desktop.ui import theme
 from veri_desktop.ui.configs.words import SCOPES, TYPES
 from veri_desktop.ui.context import Context
 from veri_desktop.ui.keys import key_name
 from veri_desktop.ui.widgets import basics
-from veri_desktop.ui.widgets.basics import choice_box, column, field, frame, line_box, row, tick_box
+from veri_desktop.ui.widgets.basics import (
+    choice_box,
+    column,
+    field,
+    frame,
+    line_box,
+    number_box,
+    number_in,
+    row,
+    tick_box,
+)
 from veri_desktop.ui.widgets.dialogs import Dialog
-
-
-def _number(box: QLineEdit) -> float | None:
-    number = parse_number(box.text())
-    if number is None and box.text().strip():
-        raise Invalid(
-            f"{box.accessibleName()}: “{box.text()}” is not a number such as 1000 or 0.5."
-        )
-    return number
-
-
-def _number_box(name: str, value: float | None, placeholder: str = "") -> QLineEdit:
-    return line_box(name, "" if value is None else str(plain_number(value)), placeholder)
 
 
 class _LabelRows(QWidget):
@@ -57,7 +53,7 @@ class _LabelRows(QWidget):
     def _add_row(self, label: Label | None = None, *, passes: bool = False) -> None:
         place = len(self.rows) + 1
         name = line_box(f"Label {place}", label.name if label else "", "Label")
-        number = _number_box(
+        number = number_box(
             f"Number of label {place}", label.value if label else None, str(place - 1)
         )
         number.setFixedWidth(theme.px(70))
@@ -90,7 +86,7 @@ class _LabelRows(QWidget):
         labels, passing = [], []
         for place, (name, number, tick) in enumerate(self.rows):
             if text := name.text().strip():
-                value = _number(number)
+                value = number_in(number)
                 labels.append(Label(name=text, value=place if value is None else value))
                 passing += [text] if tick.isChecked() else []
         return {"labels": labels, "pass_labels": passing, "ordered": self.ordered.isChecked()}
@@ -123,8 +119,8 @@ class ConfigEditor(Dialog):
         numeric = (
             spec if spec and spec.type == "numeric" else ConfigSpec(type="numeric", min=1, max=5)
         )
-        self.min, self.max = _number_box("Lowest", numeric.min), _number_box("Highest", numeric.max)
-        self.threshold = _number_box("Pass mark", numeric.pass_threshold, "Optional")
+        self.min, self.max = number_box("Lowest", numeric.min), number_box("Highest", numeric.max)
+        self.threshold = number_box("Pass mark", numeric.pass_threshold, "Optional")
         ways: dict[object, str] = {True: "or more passes", False: "or less passes"}
         self.higher = choice_box("Which side passes", ways, numeric.higher_is_better)
 
@@ -177,8 +173,8 @@ class ConfigEditor(Dialog):
         elif kind == "boolean":
             fields["pass_when"] = self.pass_when.currentData()
         elif kind == "numeric":
-            fields |= {"min": _number(self.min), "max": _number(self.max)}
-            fields["pass_threshold"] = _number(self.threshold)
+            fields |= {"min": number_in(self.min), "max": number_in(self.max)}
+            fields["pass_threshold"] = number_in(self.threshold)
             fields["higher_is_better"] = self.higher.currentData()
         return ConfigSpec.checked(**fields)
 

@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
     QTreeView,
 )
 
+from veri_desktop.domain.exact_json import Json
 from veri_desktop.domain.targets import ABSENT, Parts
 from veri_desktop.domain.wording import printable
 from veri_desktop.ui import theme
@@ -94,7 +95,10 @@ class JsonView(QSplitter):
             "expected": parts.expected,
             "record": parts.record,
         }
-        self.model.show({name: value for name, value in named.items() if value is not ABSENT})
+        self.show_value({name: value for name, value in named.items() if value is not ABSENT})
+
+    def show_value(self, value: Json) -> None:
+        self.model.show(value)
         self.value.hide()
         roots = self.model.root.children
         self.tree.blockSignals(True)

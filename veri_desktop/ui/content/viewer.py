@@ -1,11 +1,14 @@
 """The views of one item's content, as tabs with a find box. Only the one showing does any work."""
 
+from collections.abc import Callable
+from functools import partial
+
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
-    QAbstractSlider,
     QLineEdit,
     QPlainTextEdit,
+    QScrollBar,
     QStackedWidget,
     QTabBar,
     QTextEdit,
@@ -15,6 +18,7 @@ from PySide6.QtWidgets import (
 from veri_desktop.domain import conversation
 from veri_desktop.domain.targets import Parts
 from veri_desktop.ui import theme
+from veri_desktop.ui.commands import Actions
 from veri_desktop.ui.content.conversation_view import ConversationView
 from veri_desktop.ui.content.exact_view import ExactView
 from veri_desktop.ui.content.json_view import JsonView
@@ -22,6 +26,14 @@ from veri_desktop.ui.keys import key_name
 from veri_desktop.ui.widgets.basics import Label, centred, column, frame, row
 
 View = ConversationView | JsonView | ExactView
+
+
+def scroll_by_page(bar: QScrollBar, *, up: bool) -> bool:
+    """Short of a whole page, so that the last lines read stay in view. False at the end."""
+    before = bar.value()
+    bar.setSliderPosition(before + round(bar.pageStep() * (-0.85 if up else 0.85)))
+    bar.triggerAction(QScrollBar.SliderAction.SliderMove)
+    return bar.value() != before
 
 
 class _FindBox(QLineEdit):
@@ -36,6 +48,8 @@ class _FindBox(QLineEdit):
 
 class Viewer(QWidget):
     """Extra pages, such as comments, can be added as further tabs."""
+
+    page_shown = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -84,6 +98,33 @@ class Viewer(QWidget):
         self._pages.append(page)
         self._stack.addWidget(page)
         self.tabs.addTab(title)
+
+    def content_commands(self, say: Callable[[str], object]) -> Actions:
+        def copy(how: Callable[[], bool]) -> None:
+            say("Copied." if how() else "Select some text, or a value in JSON.")
+
+        return {
+            "view.next_view": self.next_view,
+            "view.exact": self.toggle_exact,
+            "view.unfold": self.toggle_unfolded,
+            "view.find": self.open_find,
+            "view.scroll": partial(self.scroll_page, up=False),
+            "view.scroll_up": partial(self.scroll_page, up=True),
+            "view.enter_view": self.enter_tree,
+            "view.copy_value": partial(copy, self.copy),
+            "view.copy_path": partial(copy, self.json.copy_path),
+        }
+
+    def is_page_visible(self, page: QWidget) -> bool:
+        return self.tabs.isTabVisible(self._pages.index(page))
+
+    def set_page_visible(self, page: QWidget, visible: bool) -> None:
+        if visible != self.is_page_visible(page):
+            self.tabs.setTabVisible(self._pages.index(page), visible)
+
+    @property
+    def shows_content(self) -> bool:
+        return isinstance(self.current, View)
 
     def set_title(self, page: QWidget, title: str) -> None:
         if self.tabs.tabText(self._pages.index(page)) != title:
@@ -136,6 +177,7 @@ class Viewer(QWidget):
         self.tabs.setCurrentIndex(self._pages.index(page))
         if not isinstance(page, View):
             self._stack.setCurrentWidget(page)
+            self.page_shown.emit()
         elif self._parts is None:
             self._stack.setCurrentWidget(self.missing)
         else:
@@ -145,7 +187,7 @@ class Viewer(QWidget):
                 self._drawn.add(page)
 
     def back_to_content(self) -> None:
-        if not isinstance(self.current, View):
+        if not self.shows_content:
             self._show(self._content_view(self._parts))
 
     def next_view(self) -> None:
@@ -172,12 +214,9 @@ class Viewer(QWidget):
     def scroll_page(self, *, up: bool) -> None:
         self.back_to_content()
         assert isinstance(self.current, View)
-        bar, action = self.current.verticalScrollBar(), QAbstractSlider.SliderAction
-        at_end = bar.value() == (bar.minimum() if up else bar.maximum())
-        if not (at_end and self.current is self.exact and self.exact.turn(-1 if up else 1)):
-            # Short of a whole page, so the last lines read stay in view.
-            bar.setSliderPosition(bar.value() + round(bar.pageStep() * (-0.85 if up else 0.85)))
-            bar.triggerAction(action.SliderMove)
+        moved = scroll_by_page(self.current.verticalScrollBar(), up=up)
+        if not moved and self.current is self.exact:
+            self.exact.turn(-1 if up else 1)
 
     def copy(self) -> bool:
         """Copies the selected text, or else the tree's selected value."""

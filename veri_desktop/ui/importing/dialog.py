@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtWidgets import QComboBox, QWidget
 
@@ -15,8 +16,10 @@ from veri_desktop.ui import transfers
 from veri_desktop.ui.configs.rubric_picker import RubricPicker
 from veri_desktop.ui.content.conversation_view import ConversationView
 from veri_desktop.ui.context import Context
+from veri_desktop.ui.importing.score_fields import ScoreFields, ScoreFieldsDialog
 from veri_desktop.ui.job_process import without_workspace
 from veri_desktop.ui.jobs import Job, JobRunner
+from veri_desktop.ui.queues.editor import TARGET_TYPES
 from veri_desktop.ui.widgets.basics import (
     LineLabel,
     choice_box,
@@ -67,12 +70,19 @@ class ImportDialog(Dialog):
             existing = {s.queue.id: s.queue.name for s in queues.summaries(tx, connection_id=LOCAL)}
             stem = re.sub(r"[/@\s]+", "-", path.name.partition(".")[0])[: MAX_NAME_LENGTH - 8]
             name = queues.unused_name(tx, stem or "queue")
-        self.queue = choice_box("Queue", {None: "A new queue", **existing}, queue_id)
+        self.queue = choice_box(
+            "Queue", {None: "A new queue", **existing, "": "No queue yet, only Traces"}, queue_id
+        )
         self.name, self.rubric = (
             line_box("Queue name", name),
             RubricPicker(context, "trace", ["correct"]),
         )
-        self._new_queue = frame(column(field("Queue name", self.name), self.rubric, spacing=12))
+        self.target_type = choice_box("What is reviewed", TARGET_TYPES)
+        self.target_type.activated.connect(self._change_target_type)
+        settings = (field("Queue name", self.name), field("What is reviewed", self.target_type))
+        self._new_queue = frame(column(*settings, self.rubric, spacing=12))
+        self._score_fields: dict[str, ScoreFields] = {}
+        self.buttons.insertWidget(0, Button("Scores in the file…", self._choose_score_fields))
         self.queue.currentIndexChanged.connect(self._show_destination)
         right = column(field("Put the items in", self.queue), self._new_queue, None, spacing=12)
         right.setStretchFactor(self._new_queue, 1000)
@@ -88,7 +98,17 @@ class ImportDialog(Dialog):
         self._new_queue.setHidden(self.queue.currentData() is not None)
 
     def _options(self) -> ImportOptions:
-        return ImportOptions(**{name: box.currentData() for name, box in self.fields.items()})
+        chosen: dict[str, Any] = {name: box.currentData() for name, box in self.fields.items()}
+        chosen |= self._score_fields
+        return ImportOptions(**chosen, target_type=self.target_type.currentData())
+
+    def _change_target_type(self) -> None:
+        self.rubric.set_target_type(self.target_type.currentData())
+        self._read()
+
+    def _choose_score_fields(self) -> None:
+        if self._preview:
+            ScoreFieldsDialog(self, self._context, self._preview.fields, self._score_fields)
 
     def _read(self) -> None:
         arguments, quick = (preview, self._path, self._options()), transfers.is_quick(self._path)
@@ -106,9 +126,13 @@ class ImportDialog(Dialog):
         for name, box in self.fields.items():
             chosen, recognised = box.currentData(), getattr(found, name)
             automatic = (
-                "Automatic" if chosen else f"{recognised} (found)" if recognised else "None found"
+                "Automatic"
+                if chosen is not None
+                else f"{recognised} (found)"
+                if recognised
+                else "None found"
             )
-            set_choices(box, {None: automatic, **{f: f for f in found.fields}}, chosen)
+            set_choices(box, {None: automatic, "": "None", **{f: f for f in found.fields}}, chosen)
         self.notice.say("\n".join(found.problems[:3]), "warning")
         self.action_button.setEnabled(True)
         self._show(0)
@@ -123,12 +147,14 @@ class ImportDialog(Dialog):
         queue_id, options = self.queue.currentData(), self._options()
         if is_new := queue_id is None:
             settings = QueueSettings.checked(
-                name=self.name.text(), description=f"From {self._path.name}"
+                name=self.name.text(),
+                target_type=options.target_type,
+                description=f"From {self._path.name}",
             )
             with self._context.database.write() as tx:
                 queue_id = queues.create(tx, settings, self.rubric.configs(tx)).id
         self.hide()
         self._context.changed.emit()
         transfers.start_import(
-            self._owner, self._context, self._path, queue_id, options, is_new=is_new
+            self._owner, self._context, self._path, queue_id or None, options, is_new=is_new
         )

@@ -1,6 +1,6 @@
 """Creates or edits a queue."""
 
-from PySide6.QtWidgets import QSpinBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from veri_desktop.domain.queues import (
     MAX_RESERVATION_MINUTES,
@@ -15,6 +15,7 @@ from veri_desktop.ui.widgets.basics import (
     TextBox,
     choice_box,
     column,
+    count_box,
     field,
     line_box,
     row,
@@ -28,12 +29,6 @@ TARGET_TYPES: dict[object, str] = {
     "thread": "Whole conversations (threads)",
     "experiment_item": "Experiment items",
 }
-
-
-def _count_box(name: str, value: int, most: int, suffix: str = "") -> QSpinBox:
-    box = QSpinBox(minimum=1, maximum=most, value=value, suffix=suffix)
-    box.setAccessibleName(name)
-    return box
 
 
 class QueueEditor(Dialog):
@@ -50,10 +45,10 @@ class QueueEditor(Dialog):
         self.target_type.currentIndexChanged.connect(
             lambda: self.rubric.set_target_type(self.target_type.currentData())
         )
-        self.minutes = _count_box(
+        self.minutes = count_box(
             "Reservation time", now.reservation_minutes, MAX_RESERVATION_MINUTES, " min"
         )
-        self.reviews = _count_box("Reviews per item", now.reviews_per_item, MAX_REVIEWS_PER_ITEM)
+        self.reviews = count_box("Reviews per item", now.reviews_per_item, MAX_REVIEWS_PER_ITEM)
         self.dataset = line_box(
             "Dataset for corrections", now.dataset or "", "Optional, such as golden"
         )

@@ -74,7 +74,7 @@ class QueuesScreen(ListScreen[QueueSummary]):
 
     def row_commands(self) -> list[str]:
         first, *rest = super().row_commands()
-        return [first, "app.export", *rest]
+        return [first, "app.export", "app.pack", *rest]
 
     def ticked(self) -> set[str]:
         return {"queues.show_archived"} if self._show_archived else set()

@@ -66,12 +66,12 @@ class Panel(QFrame):
         self._instructions_button = context.button("Instructions", "review.instructions", "quiet")
         self._control_column = column(spacing=10)
         self.note = TextBox("Note", lines=2)
-        self.dataset_button = context.button("Dataset", "review.dataset")
+        self.dataset_button = context.button("Dataset", "view.dataset")
         self._extras = Wrapped(
             [
                 context.button("Correct", "review.correct"),
                 self.dataset_button,
-                context.button("Comment", "review.comment"),
+                context.button("Comment", "view.comment"),
             ]
         )
         body = column(

@@ -9,20 +9,21 @@ from PySide6.QtWidgets import QStackedWidget
 from veri_desktop.domain.errors import Invalid, StorageError, VeriError
 from veri_desktop.domain.queues import ItemStatus
 from veri_desktop.domain.score_configs import Answer
-from veri_desktop.domain.wording import shortened
-from veri_desktop.store import datasets
 from veri_desktop.ui.commands import Actions
-from veri_desktop.ui.content.viewer import Viewer
+from veri_desktop.ui.content.figures import description_of
+from veri_desktop.ui.content.target_viewer import TargetViewer
 from veri_desktop.ui.context import Context, Screen
+from veri_desktop.ui.pickers import pick_dataset
 from veri_desktop.ui.review.correction import CorrectionPane
 from veri_desktop.ui.review.flow import ReviewFlow
 from veri_desktop.ui.review.item_list import ItemList
-from veri_desktop.ui.review.pages import CommentsPage, EndPage, ScoresPage
+from veri_desktop.ui.review.origin import explain_origin
+from veri_desktop.ui.review.pages import EndPage
 from veri_desktop.ui.review.panel import Panel
 from veri_desktop.ui.review.sheet import BadCorrection, Sheet, Unanswered, keyed_answers
-from veri_desktop.ui.widgets.basics import LineLabel, column, date_and_time, frame, row
+from veri_desktop.ui.widgets.basics import LineLabel, column, frame, row
 from veri_desktop.ui.widgets.dialogs import TextQuestion
-from veri_desktop.ui.widgets.picker import Option, Picker, matching
+from veri_desktop.ui.widgets.picker import Option
 
 # Saving a draft takes longer the more it holds, so a very long one is saved after a pause.
 _SAVE_AT_ONCE_CHARACTERS = 50_000
@@ -40,10 +41,8 @@ class ReviewScreen(Screen):
         self.setAccessibleName("Review")
         self.title, self.details = LineLabel(look="title"), LineLabel(look="muted")
         self.status = LineLabel(look="badge")
-        self.viewer, self.panel = Viewer(), Panel(context)
-        self.scores, self.comments = ScoresPage(context), CommentsPage(context)
-        self.viewer.add_page(self.scores, "Scores")
-        self.viewer.add_page(self.comments, "Comments")
+        self.viewer, self.panel = TargetViewer(context), Panel(context)
+        self.scores, self.comments = self.viewer.scores, self.viewer.comments
         self.correction, self.end = CorrectionPane(context), EndPage(context)
         self.items = ItemList(context.database)
 
@@ -87,6 +86,7 @@ class ReviewScreen(Screen):
             "review.items": self._toggle_items,
             "review.go_to": self._ask_position,
             "review.rapid": partial(self._switch, "rapid", default=False),
+            "review.origin": lambda: explain_origin(self, self.context, self.flow.queue),
             "review.edit_queue": self._edit_queue,
         }
 
@@ -107,19 +107,10 @@ class ReviewScreen(Screen):
             "review.correct": self._correct,
             "review.correction_format": self._switch_correction_format,
             "review.discard_correction": self._discard_correction,
-            "review.dataset": self._pick_dataset,
-            "review.comment": self._comment,
-            "review.post_comment": self._post_comment,
-            "review.verdicts": self._reveal_verdicts,
-            "review.next_view": self.viewer.next_view,
-            "review.exact": self.viewer.toggle_exact,
-            "review.unfold": self.viewer.toggle_unfolded,
-            "review.find": self.viewer.open_find,
-            "review.scroll": partial(self.viewer.scroll_page, up=False),
-            "review.scroll_up": partial(self.viewer.scroll_page, up=True),
-            "review.enter_view": self.viewer.enter_tree,
-            "review.copy_value": partial(self._copy, self.viewer.copy),
-            "review.copy_path": partial(self._copy, self.viewer.json.copy_path),
+            "view.dataset": self._pick_dataset,
+            "view.post_comment": self._post_comment,
+            "view.verdicts": self._reveal_verdicts,
+            **self.viewer.commands(),
             "review.instructions": partial(self._switch, "instructions", default=True),
         }
 
@@ -198,11 +189,9 @@ class ReviewScreen(Screen):
         self._pages.setCurrentWidget(self._item_page if sheet else self.end)
         self._show_surroundings()
         if sheet:
-            self.viewer.close_find()
             self.panel.show_sheet(sheet)
-            self.scores.show_scores(None)
             self.correction.show_sheet(sheet, self.flow.queue.settings.dataset)
-            self.viewer.show_parts(sheet.parts)
+            self.viewer.show_target(sheet.target, sheet.parts)
             if typing and sheet.answer(sheet.active) is None:
                 self._focus_active()
             self._prepare_timer.start()
@@ -219,17 +208,14 @@ class ReviewScreen(Screen):
         if sheet is None:
             self.end.show_state(queue, counts)
             return
-        target = sheet.target
-        when = date_and_time(target.occurred_at or target.created_at)
-        when = when if target.occurred_at else f"added {when}"
         self.title.setText(queue.name)
-        self.details.setText(f"{shortened(target.external_id, 48)} · {when}")
+        self.details.setText(description_of(sheet.target))
         self.status.setText(_status_of(sheet))
         shown = self.context.preference("instructions", True)
         self.panel.show_instructions(queue.settings.instructions, shown=shown)
         self.panel.show_progress(sheet.item.position, counts, self.flow.seconds_left)
         self.comments.show_comments(sheet.comments, sheet.draft.comment)
-        self.viewer.set_title(self.comments, f"Comments {len(sheet.comments) or ''}".strip())
+        self.viewer.show_comment_count(len(sheet.comments))
 
     def _redraw(self) -> None:
         if self.isVisible() and self.flow.sheet:
@@ -393,24 +379,16 @@ class ReviewScreen(Screen):
         self._edit()
 
     def _pick_dataset(self) -> None:
-        with self.context.database.read() as tx:
-            found = datasets.listing(tx, self.flow.queue.connection_id)
-        current = self.flow.queue.settings.dataset
-        names = sorted(
-            (d.name for d in found if d.format in (None, "eval")), key=lambda n: n != current
-        )
-        known = [Option(name, partial(self._use_dataset, name)) for name in names]
-
-        def options_for(typed: str) -> list[Option]:
-            options, new = matching(known, typed), typed.strip() or ("" if names else "golden")
-            if new and new.casefold() not in map(str.casefold, names):
-                options.append(Option(f"New dataset “{new}”", partial(self._use_dataset, new)))
-            if current or self.sheet.draft.dataset:
-                options.append(Option("No dataset", partial(self._use_dataset, None)))
-            return options
-
-        Picker(
-            self.window(), "Add this item, and later corrections, to which dataset?", options_for
+        queue = self.flow.queue
+        in_use = queue.settings.dataset or self.sheet.draft.dataset
+        pick_dataset(
+            self,
+            self.context,
+            "Add this item, and later corrections, to which dataset?",
+            self._use_dataset,
+            connection_id=queue.connection_id,
+            first=queue.settings.dataset,
+            more=[Option("No dataset", partial(self._use_dataset, None))] if in_use else [],
         )
 
     def _use_dataset(self, name: str | None) -> None:
@@ -419,21 +397,13 @@ class ReviewScreen(Screen):
         if not self.correction.isHidden():
             self.correction.show_settings(self.flow.queue.settings.dataset)
 
-    def _comment(self) -> None:
-        self.viewer.choose(self.comments)
-        self.comments.box.focus_at_end()
-
     def _post_comment(self) -> None:
         self.flow.post_comment()
         self._show_surroundings()
 
     def _reveal_verdicts(self) -> None:
-        self.scores.show_scores(self.flow.reveal_verdicts())
-        self.viewer.show_parts(self.sheet.parts)
-        self.viewer.choose(self.scores)
-
-    def _copy(self, copy: Callable[[], bool]) -> None:
-        self.context.said.emit("Copied." if copy() else "Select some text, or a value in JSON.")
+        found = self.flow.reveal_verdicts()
+        self.viewer.reveal(found, self.sheet.parts)
 
 
 def _status_of(sheet: Sheet) -> str:

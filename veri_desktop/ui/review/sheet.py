@@ -53,7 +53,7 @@ class Sheet:
 
     @cached_property
     def parts(self) -> Parts | None:
-        return self.target.content.read(blind=self.blind) if self.target.content else None
+        return self.target.read(blind=self.blind)
 
     @property
     def withholds_verdicts(self) -> bool:

@@ -16,12 +16,15 @@ from PySide6.QtWidgets import (
     QLayout,
     QLineEdit,
     QSizePolicy,
+    QSpinBox,
     QTextEdit,
     QVBoxLayout,
     QWidget,
 )
 
-from veri_desktop.domain.wording import printable
+from veri_desktop.domain.errors import Invalid
+from veri_desktop.domain.score_configs import parse_number
+from veri_desktop.domain.wording import plain_number, printable
 from veri_desktop.ui import theme
 
 Margins = int | tuple[int, int, int, int]
@@ -115,6 +118,25 @@ def line_box(name: str, text: str = "", placeholder: str = "") -> QLineEdit:
     return box
 
 
+def number_in(box: QLineEdit) -> float | None:
+    number = parse_number(box.text())
+    if number is None and box.text().strip():
+        raise Invalid(
+            f"{box.accessibleName()}: “{box.text()}” is not a number such as 1000 or 0.5."
+        )
+    return number
+
+
+def number_box(name: str, value: float | None, placeholder: str = "") -> QLineEdit:
+    return line_box(name, "" if value is None else str(plain_number(value)), placeholder)
+
+
+def count_box(name: str, value: int, most: int, suffix: str = "") -> QSpinBox:
+    box = QSpinBox(minimum=1, maximum=most, value=value, suffix=suffix)
+    box.setAccessibleName(name)
+    return box
+
+
 def tick_box(text: str, ticked: bool) -> QCheckBox:
     box = QCheckBox(text)
     box.setChecked(ticked)
@@ -130,10 +152,19 @@ def choice_box(name: str, choices: Mapping[Any, str], current: object = None) ->
 
 
 def set_choices(box: QComboBox, choices: Mapping[Any, str], current: object) -> None:
-    box.clear()
-    for value, words in choices.items():
-        box.addItem(printable(words), value)
+    wanted = [(value, printable(words)) for value, words in choices.items()]
+    # Left alone if nothing changed, as its list may be open just now.
+    if wanted != [(box.itemData(n), box.itemText(n)) for n in range(box.count())]:
+        box.clear()
+        for value, words in wanted:
+            box.addItem(words, value)
     box.setCurrentIndex(list(choices).index(current) if current in choices else 0)
+
+
+def step_choice(box: QComboBox, step: int) -> None:
+    """As if the person had picked the choice that many further on."""
+    box.setCurrentIndex((box.currentIndex() + step) % box.count())
+    box.activated.emit(box.currentIndex())
 
 
 def row(*parts: Part, spacing: int = 8, margins: Margins = 0) -> QBoxLayout:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QDialog, QFileDialog, QLayout, QWidget
 
@@ -140,6 +140,6 @@ def choose_file(
     else:
         dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
     dialog.finished.connect(parent.window().activateWindow)
+    QTimer.singleShot(0, dialog, dialog.activateWindow)  # After any dialog that led here closes.
     dialog.accepted.connect(lambda: on_choice(Path(dialog.selectedFiles()[0])))
     dialog.open()
-    dialog.activateWindow()

@@ -10,6 +10,7 @@ from PySide6.QtCore import (
     QRect,
     QSize,
     Qt,
+    Signal,
 )
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter
 from PySide6.QtWidgets import (
@@ -20,6 +21,7 @@ from PySide6.QtWidgets import (
     QTableView,
 )
 
+from veri_desktop.domain.wording import printable, shortened
 from veri_desktop.ui import theme
 from veri_desktop.ui.keys import ARROWS
 from veri_desktop.ui.theme import px
@@ -27,6 +29,7 @@ from veri_desktop.ui.widgets.buttons import CENTRED, draw_box
 
 Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
+PAGE_ROWS = 100
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
 
 
@@ -40,6 +43,7 @@ class Cell:
     button: bool = False
     chips: Sequence[str] = ()
     progress: float | None = None
+    widest: int = 260  # The most room it asks for.
 
 
 class CellModel(QAbstractTableModel):
@@ -52,6 +56,12 @@ class CellModel(QAbstractTableModel):
         self.beginResetModel()
         self.rows = rows
         self.endResetModel()
+
+    def add_rows(self, rows: Sequence[Sequence[Cell]]) -> None:
+        if rows:
+            self.beginInsertRows(ROOT, len(self.rows), len(self.rows) + len(rows) - 1)
+            self.rows = [*self.rows, *rows]
+            self.endInsertRows()
 
     def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(self.rows)
@@ -81,10 +91,10 @@ class _CellDelegate(QStyledItemDelegate):
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         cell = self._cells.cell(index)
         metrics = QFontMetrics(theme.font(bold=cell.bold))
-        width = max(map(metrics.horizontalAdvance, (cell.text, cell.detail)))
+        width = max(map(metrics.horizontalAdvance, map(_one_line, (cell.text, cell.detail))))
         if cell.progress is not None:
             width = px(70)
-        return QSize(min(width, px(260)) + (px(34) if cell.button else 22), px(58))
+        return QSize(min(width, px(cell.widest)) + (px(34) if cell.button else 22), 0)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         cell, c, box = self._cells.cell(index), theme.colours, QRect(option.rect)
@@ -115,6 +125,10 @@ class _CellDelegate(QStyledItemDelegate):
         painter.restore()
 
 
+def _one_line(text: str) -> str:
+    return printable(shortened(text, 400))
+
+
 def _band(box: QRect, height: int) -> QRect:
     return QRect(box.left(), box.center().y() - height // 2, box.width(), height)
 
@@ -122,7 +136,9 @@ def _band(box: QRect, height: int) -> QRect:
 def _draw_line(painter: QPainter, box: QRect, text: str, ink: str, font: QFont) -> None:
     painter.setFont(font)
     painter.setPen(QColor(ink))
-    line = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, box.width())
+    line = painter.fontMetrics().elidedText(
+        _one_line(text), Qt.TextElideMode.ElideRight, box.width()
+    )
     painter.drawText(box, _LEFT, line)
 
 
@@ -149,8 +165,13 @@ def _draw_chips(painter: QPainter, box: QRect, chips: Sequence[str]) -> None:
 class Table(QTableView):
     """The columns in `stretch` share the room that the others leave."""
 
-    def __init__(self, name: str, headers: Sequence[str], stretch: Sequence[int]) -> None:
+    near_end = Signal()  # Time to read the next page, if there are pages.
+
+    def __init__(
+        self, name: str, headers: Sequence[str], stretch: Sequence[int], row_height: int = 58
+    ) -> None:
         super().__init__()
+        self._row_height = row_height
         self.cells = CellModel(headers)
         self.cells.setParent(self)
         self._stretch = stretch
@@ -168,6 +189,12 @@ class Table(QTableView):
         header.setHighlightSections(False)
         header.setSectionsClickable(False)
         header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        header.setResizeContentsPrecision(0)  # Only the rows in view are measured.
+        self.verticalScrollBar().valueChanged.connect(self._on_scroll)
+
+    def _on_scroll(self, top_row: int) -> None:
+        if top_row > self.verticalScrollBar().maximum() - 20:
+            self.near_end.emit()
 
     def takes_key(self, key: str) -> bool:
         return key in ARROWS
@@ -178,7 +205,7 @@ class Table(QTableView):
     def show_rows(self, rows: Sequence[Sequence[Cell]], selected: int = 0) -> None:
         if rows != self.cells.rows:
             self.cells.set_rows(rows)
-        self.verticalHeader().setDefaultSectionSize(px(58))
+        self.verticalHeader().setDefaultSectionSize(px(self._row_height))
         self.updateGeometries()
         if rows:
             self.selectRow(max(0, min(selected, len(rows) - 1)))

@@ -1,0 +1,60 @@
+"""Choosing a queue or a dataset to send something to."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from veri_desktop.domain.queues import Queue
+from veri_desktop.domain.targets import TargetKind
+from veri_desktop.store import datasets, items, queues
+from veri_desktop.store.database import Transaction
+from veri_desktop.store.tables import LOCAL
+from veri_desktop.ui.context import Context
+from veri_desktop.ui.widgets.picker import Option, Picker, matching
+
+
+def pick_queue(
+    parent: QWidget, context: Context, kind: TargetKind, target_id: Callable[[Transaction], str]
+) -> None:
+    noun = kind.replace("_", " ")
+
+    def add(queue: Queue) -> None:
+        with context.database.write() as tx:
+            added = items.add(tx, queue, [target_id(tx)], {"by": "targets"})
+        context.changed.emit()
+        context.said.emit(f"This {noun} {'is now' if added else 'was already'} in “{queue.name}”.")
+
+    with context.database.read() as tx:
+        fitting = [
+            s.queue for s in queues.summaries(tx, connection_id=LOCAL) if s.queue.takes(kind)
+        ]
+    options = [Option(queue.name, partial(add, queue)) for queue in fitting]
+    options.append(Option("New queue…", partial(context.command.emit, "app.new_queue")))
+    Picker(parent.window(), f"Add this {noun} to which queue?", partial(matching, options))
+
+
+def pick_dataset(
+    parent: QWidget,
+    context: Context,
+    question: str,
+    choose: Callable[[str], object],
+    *,
+    connection_id: str = LOCAL,
+    first: str | None = None,
+    more: Sequence[Option] = (),
+) -> None:
+    """Offers the datasets that take eval rows, and a new one under the name being typed."""
+    with context.database.read() as tx:
+        names = [d.name for d in datasets.listing(tx, connection_id) if d.format in (None, "eval")]
+    known = [
+        Option(name, partial(choose, name)) for name in sorted(names, key=lambda n: n != first)
+    ]
+
+    def options_for(typed: str) -> list[Option]:
+        options, new = matching(known, typed), typed.strip() or ("" if names else "golden")
+        if new and new.casefold() not in map(str.casefold, names):
+            options.append(Option(f"New dataset “{new}”", partial(choose, new)))
+        return [*options, *more]
+
+    Picker(parent.window(), question, options_for)

@@ -1,0 +1,1 @@
+"""The Traces screen, and filling queues from it."""
