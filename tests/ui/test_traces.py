@@ -117,7 +117,8 @@ def test_a_sample_is_counted_first_and_the_queue_records_it(ui, workspace, bring
     bring(chats(40))
     ui.press("Ctrl+2")
     settle()
-    ui.press("q Tab Tab Down Down Tab 8 Tab Tab Ctrl+A")
+    ui.press("q")
+    ui.press("Tab Tab Down Down Tab 8 Tab Tab Ctrl+A")
     ui.type("tier")
     qtbot.waitUntil(ui.dialog.action_button.isEnabled)
     assert ui.dialog.count.text() == "This adds 8 items, of 40 that match."

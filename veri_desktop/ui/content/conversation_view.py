@@ -14,13 +14,13 @@ from veri_desktop.ui.widgets.buttons import draw_box
 class ConversationView(Browser):
     title = "Conversation"
 
-    def __init__(self) -> None:
+    def __init__(self, *, reviewing: bool = False) -> None:
         super().__init__("Conversation")
         # A bar that came and went would change the width, and so lay the text out twice.
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.verticalScrollBar().rangeChanged.connect(self._show_bar_if_needed)
         self.verticalScrollBar().actionTriggered.connect(self._let_go)
-        self.unfolded = False
+        self.unfolded, self._reviewing = False, reviewing
         self._folds = Folds()
         self._turns: list[conversation.Turn] = []
         self._transcript = Transcript([], self._folds)
@@ -65,7 +65,7 @@ class ConversationView(Browser):
 
     def _redraw(self) -> None:
         self._picture = None
-        transcript = Transcript(self._turns, self._folds)
+        transcript = Transcript(self._turns, self._folds, reviewing=self._reviewing)
         self.setDocument(transcript)
         self._transcript = transcript  # Only now may the one before it be freed.
         transcript.documentLayout().documentSize()  # Finishes the layout, so the bar has its range.

@@ -105,7 +105,7 @@ class ExactView(PagedText):
 
     def show_parts(self, parts: Parts) -> None:
         named = (
-            ("The output under review", conversation.answer_of(parts.output)),
+            ("The output", conversation.answer_of(parts.output)),
             ("Expected answer", parts.expected),
         )
         sections = [(name, _exact(value)) for name, value in named if value is not ABSENT]

@@ -33,7 +33,7 @@ def summary_line(summary: Summary) -> str:
 def description_of(target: Target) -> str:
     """Its id and time, and a trace's figures."""
     when = date_and_time(target.occurred_at or target.created_at)
-    words = [shortened(target.external_id, 36), when if target.occurred_at else f"added {when}"]
+    words = [shortened(target.external_id, 24), when if target.occurred_at else f"added {when}"]
     if target.content and (outline := spans.outline(target.content)):
         words.append(summary_line(spans.summary(outline)))
     return " · ".join(words)

@@ -126,7 +126,7 @@ class SpanView(QSplitter):
         self.list.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.list.selectionModel().currentChanged.connect(self._show_span)
         self.preview, self.attributes = ConversationView(), JsonView()
-        self.tabs = QTabWidget(documentMode=True)
+        self.tabs = QTabWidget()
         self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.tabs.tabBar().setDrawBase(False)
         for page, title in (

@@ -18,8 +18,8 @@ from veri_desktop.ui.widgets.basics import column, frame
 
 
 class TargetViewer(Viewer):
-    def __init__(self, context: Context) -> None:
-        super().__init__()
+    def __init__(self, context: Context, *, reviewing: bool = False) -> None:
+        super().__init__(reviewing=reviewing)
         self._context = context
         self._target: Target | None = None
         self._revealed = False

@@ -71,8 +71,9 @@ class _Card:
 
 
 class Transcript(QTextDocument):
-    def __init__(self, turns: list[Turn], folds: Folds) -> None:
+    def __init__(self, turns: list[Turn], folds: Folds, *, reviewing: bool = False) -> None:
         super().__init__()
+        self._output_words = "the output under review" if reviewing else "the output"
         self.setUndoRedoEnabled(False)
         self.setDocumentMargin(theme.px(8))
         self.setDefaultFont(theme.font())
@@ -141,7 +142,7 @@ class Transcript(QTextDocument):
                 _HEADINGS.get(turn.role, shortened(turn.role, 40)),
                 shortened(turn.speaker, 40),
             ]
-            words += ["the output under review"] if is_output else []
+            words += [self._output_words] if is_output else []
             caption = " · ".join(filter(None, words)).removeprefix("output · ").upper()
             out.paragraph()
             out.text(caption, style(c.accent_text if is_output else c.muted, 11, bold=True))

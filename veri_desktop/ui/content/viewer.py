@@ -51,11 +51,17 @@ class Viewer(QWidget):
 
     page_shown = Signal()
 
-    def __init__(self) -> None:
+    def __init__(self, *, reviewing: bool = False) -> None:
         super().__init__()
-        self.conversation, self.json, self.exact = ConversationView(), JsonView(), ExactView()
+        self.conversation, self.json, self.exact = (
+            ConversationView(reviewing=reviewing),
+            JsonView(),
+            ExactView(),
+        )
         self._views: list[View] = [self.conversation, self.json, self.exact]
-        self._spare = ConversationView()  # Holds the next item, ready to swap in.
+        self._spare = ConversationView(
+            reviewing=reviewing
+        )  # Holds the next item, ready to swap in.
         self._spare_parts: Parts | None = None
         self._pages: list[QWidget] = []
         self._parts: Parts | None = None

@@ -56,7 +56,7 @@ class ImportDialog(Dialog):
         }
         for box in self.fields.values():
             box.activated.connect(self._read)
-        self.view, self.caption = ConversationView(), LineLabel("Reading…", "muted")
+        self.view, self.caption = ConversationView(reviewing=True), LineLabel("Reading…", "muted")
         self.view.setProperty("look", "card")
         steps = [
             Button("Previous", lambda: self._show(-1), "quiet"),

@@ -41,7 +41,7 @@ class ReviewScreen(Screen):
         self.setAccessibleName("Review")
         self.title, self.details = LineLabel(look="title"), LineLabel(look="muted")
         self.status = LineLabel(look="badge")
-        self.viewer, self.panel = TargetViewer(context), Panel(context)
+        self.viewer, self.panel = TargetViewer(context, reviewing=True), Panel(context)
         self.scores, self.comments = self.viewer.scores, self.viewer.comments
         self.correction, self.end = CorrectionPane(context), EndPage(context)
         self.items = ItemList(context.database)

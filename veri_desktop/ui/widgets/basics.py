@@ -52,9 +52,10 @@ class LineLabel(Label):
         return QSize(0, super().minimumSizeHint().height())
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
+        box = self.contentsRect()
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, box.width())
         with QPainter(self) as painter:
-            painter.drawText(self.rect(), self.alignment() | Qt.TextFlag.TextSingleLine, text)
+            painter.drawText(box, self.alignment() | Qt.TextFlag.TextSingleLine, text)
 
 
 class Notice(Label):
@@ -147,6 +148,7 @@ def choice_box(name: str, choices: Mapping[Any, str], current: object = None) ->
     box = QComboBox()
     box.setAccessibleName(name)
     box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    box.setMinimumContentsLength(9)
     set_choices(box, choices, current)
     return box
 
