@@ -12,7 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.workload import make_item, write_items
+from benchmarks.workload import LARGE_SHAPES, make_large, write_items
 from tests.support.build import make_queue, review_of
 from veri_desktop.domain import conversation, spans
 from veri_desktop.domain.filters import TraceFilter
@@ -87,31 +87,12 @@ def time_listing(workspace, count):
     time_call("Common word and a filter with no match", first_page(search="refund", status="error"))
 
 
-def large_items():
-    for shape in ("many_messages", "one_long_output"):
-        yield make_item(0, shape) | {"id": shape}
-    yield {"id": "base64", "input": "Draw it.", "output": "QUJD" * 1_250_000}
-    steps = [
-        {
-            "traceId": "2000_spans",
-            "spanId": f"span-{n}",
-            "parentSpanId": f"span-{n // 10}" if n else "",
-            "name": "chat",
-            "startTimeUnixNano": str(1_750_000_000_000_000_000 + n),
-            "attributes": [
-                {"key": key, "value": {"stringValue": make_item(n)["output"]}}
-                for key in ("input.value", "output.value")
-            ],
-        }
-        for n in range(2000)
-    ]
-    yield {"resourceSpans": [{"scopeSpans": [{"spans": steps}]}]}
-
-
 def time_large_items(folder):
     workspace = open_workspace(folder / "large.sqlite3")
     source = folder / "large.jsonl"
-    source.write_text("\n".join(map(json.dumps, large_items())), encoding="utf-8")
+    source.write_text(
+        "\n".join(json.dumps(make_large(0, shape)) for shape in LARGE_SHAPES), encoding="utf-8"
+    )
     time_command("Import of four 5 MB items", workspace, "import", source)
 
     def read(target_id):

@@ -14,7 +14,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.workload import make_item, write_items
+from benchmarks.workload import LARGE_SHAPES, make_large, write_items
 from tests.support.desktop import desktop, wait_until
 
 WARM_UP = 3
@@ -103,10 +103,14 @@ def measure(screen, folder, count, options):
 
 def measure_large(screen, folder, shape):
     home, items_file = folder / f"home-{shape}", folder / f"{shape}.jsonl"
-    items_file.write_text("".join(json.dumps(make_item(n, shape)) + "\n" for n in range(12)))
+    items_file.write_text("".join(json.dumps(make_large(n, shape)) + "\n" for n in range(12)))
     make_workspace(home, items_file)
     process, _ = open_queue(screen, home)
-    print(f"5 MB item, {shape}: {spread([review_one(screen, n, 0.1) for n in range(11)])}")
+    # With no pause, the next item has not been prepared ahead.
+    at_once = [review_one(screen, n, 0) for n in range(5)]
+    after_reading = [review_one(screen, n, 0.15) for n in range(5)]
+    medians = [f"{statistics.median(times):.0f} ms" for times in (after_reading, at_once)]
+    print(f"5 MB item, {shape}: {medians[0]}, or {medians[1]} with no pause between keys")
     screen.kill(process)
 
 
@@ -121,7 +125,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder, desktop() as screen:
         for count in options.items:
             measure(screen, Path(folder), count, options)
-        for shape in ("many_messages", "one_long_output") if options.large else ():
+        for shape in LARGE_SHAPES if options.large else ():
             measure_large(screen, Path(folder), shape)
 
 

@@ -1,5 +1,6 @@
 """The items that every benchmark uses: the same ones that the peers were timed on."""
 
+import base64
 import json
 import random
 from pathlib import Path
@@ -11,6 +12,7 @@ VOCABULARY = (
 )
 USUAL_TURNS = (("system", 500), ("user", 800), ("assistant", 900), ("user", 500))
 SHAPES = ("normal", "many_messages", "one_long_output")
+LARGE_SHAPES = (*SHAPES[1:], "base64", "2000_spans")
 
 
 def make_item(number, shape="normal"):
@@ -34,3 +36,28 @@ def write_items(path, count):
     with Path(path).open("w", encoding="utf-8") as file:
         for number in range(count):
             file.write(json.dumps(make_item(number)) + "\n")
+
+
+def make_large(number, shape):
+    """A record of about 5 MB."""
+    name = f"{shape}-{number}"
+    if shape in SHAPES:
+        return make_item(number, shape) | {"id": name}
+    if shape == "base64":
+        data = base64.b64encode(random.Random(number).randbytes(3_750_000)).decode()
+        return {"id": name, "input": "Draw it.", "output": data}
+    steps = [
+        {
+            "traceId": name,
+            "spanId": f"span-{n}",
+            "parentSpanId": f"span-{n // 10}" if n else "",
+            "name": "chat",
+            "startTimeUnixNano": str(1_750_000_000_000_000_000 + n),
+            "attributes": [
+                {"key": key, "value": {"stringValue": make_item(number + n)["output"]}}
+                for key in ("input.value", "output.value")
+            ],
+        }
+        for n in range(2000)
+    ]
+    return {"resourceSpans": [{"scopeSpans": [{"spans": steps}]}]}

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+import xlsxwriter
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
@@ -122,3 +123,26 @@ def test_reviewing_goes_on_during_a_long_import_which_can_be_cancelled(
     settle()
     assert totals(workspace) == ({"refunds": 3} if cancel else {"refunds": 3, "big": 5000})
     assert (ui.screen.flow.queue.id, ui.position) == (queue.id, 2)
+
+
+def test_a_file_in_another_encoding_opens_once_that_is_chosen(ui, tmp_path):
+    (tmp_path / "excel.csv").write_bytes("input;output\r\nCafé?;Très bien\r\n".encode("cp1252"))
+    drop(ui, tmp_path / "excel.csv")
+    assert "UTF-8" in ui.dialog.notice.text()
+    ui.dialog.encoding.setFocus()
+    ui.press("Down Enter")
+    assert ui.screen.sheet.parts.output == "Très bien"
+
+
+def test_a_workbooks_sheet_can_be_chosen(ui, tmp_path, settle, qtbot):
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        for name in ("March", "April"):
+            sheet = book.add_worksheet(name)
+            sheet.write_column(0, 0, ["input", "q"])
+            sheet.write_column(0, 1, ["output", name])
+    drop(ui, tmp_path / "book.xlsx")
+    qtbot.waitUntil(ui.dialog.sheet.isVisible, timeout=60_000)
+    ui.dialog.sheet.setFocus()
+    ui.press("End Enter")
+    settle()
+    assert ui.screen.sheet.parts.output == "April"

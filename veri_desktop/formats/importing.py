@@ -58,6 +58,7 @@ class Preview:
     targets: list[NewTarget]
     problems: list[str]
     thread_field: str | None = None
+    sheets: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,6 +127,7 @@ def preview(path: Path, options: ImportOptions) -> Preview:
         targets=[one.target for one in shown],
         problems=problems.named + [_no_field(field, names) for field in sorted(reader.unseen)],
         thread_field=used.get("thread"),
+        sheets=source.sheets,
     )
 
 

@@ -41,9 +41,9 @@ class Source:
     _file: IO[bytes]
     _size: int
     format: str = ""  # In plain words, once a reader has looked.
-    rows_read: float | None = (
-        None  # From 0 to 1, for a workbook, which is loaded before it is read.
-    )
+    # For a workbook, which is loaded before it is read: its sheets, and progress from 0 to 1.
+    sheets: tuple[str, ...] = ()
+    rows_read: float | None = None
 
     @property
     def fraction(self) -> float:

@@ -96,6 +96,7 @@ def read_workbook(source: Source, sheet: str | None) -> Records:
         source.stream.seek(0)
         workbook = CalamineWorkbook.from_filelike(source.stream)
         names = [s.name for s in workbook.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+        source.sheets = tuple(names)
         if sheet is not None:
             names = [n for n in workbook.sheet_names if n.casefold() == sheet.casefold()]
         if not names:

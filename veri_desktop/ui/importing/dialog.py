@@ -39,6 +39,18 @@ _FIELDS = {
     "expected_field": "Expected answer",
     "id_field": "Id",
 }
+_ENCODINGS = {
+    None: "Saved as UTF-8",
+    "cp1252": "Saved by Excel, Western",
+    "utf-16": "Saved as Unicode text (UTF-16)",
+    "cp1250": "Saved by Excel, Central European",
+    "cp1251": "Saved by Excel, Cyrillic",
+    "cp1256": "Saved by Excel, Arabic",
+    "gb18030": "Saved by Excel, Simplified Chinese",
+    "cp932": "Saved by Excel, Japanese",
+    "cp949": "Saved by Excel, Korean",
+    "mac-roman": "Saved by Excel for Mac",
+}
 
 
 class ImportDialog(Dialog):
@@ -83,6 +95,13 @@ class ImportDialog(Dialog):
         self._new_queue = frame(column(*settings, self.rubric, spacing=12))
         self._score_fields: dict[str, ScoreFields] = {}
         self.buttons.insertWidget(0, Button("Scores in the file…", self._choose_score_fields))
+        # Each shows only where it could help: for a workbook, or when something cannot be read.
+        self.sheet, self.encoding = choice_box("Sheet", {}), choice_box("Encoding", _ENCODINGS)
+        for box in (self.sheet, self.encoding):
+            box.setMinimumContentsLength(24)
+            box.activated.connect(self._read)
+            box.hide()
+            self.buttons.insertWidget(1, box)
         self.queue.currentIndexChanged.connect(self._show_destination)
         right = column(field("Put the items in", self.queue), self._new_queue, None, spacing=12)
         right.setStretchFactor(self._new_queue, 1000)
@@ -100,6 +119,7 @@ class ImportDialog(Dialog):
     def _options(self) -> ImportOptions:
         chosen: dict[str, Any] = {name: box.currentData() for name, box in self.fields.items()}
         chosen |= self._score_fields
+        chosen |= {"sheet": self.sheet.currentData(), "encoding": self.encoding.currentData()}
         return ImportOptions(**chosen, target_type=self.target_type.currentData())
 
     def _change_target_type(self) -> None:
@@ -119,10 +139,16 @@ class ImportDialog(Dialog):
     def _show_failure(self, error: VeriError) -> None:
         self.notice.say(str(error))
         self.caption.setText("")
+        self.encoding.show()
         self.action_button.setEnabled(False)
 
     def _show_preview(self, found: Preview) -> None:
         self._preview = found
+        sheets = {None: "The sheet that fits best", **{name: name for name in found.sheets}}
+        set_choices(self.sheet, sheets, self.sheet.currentData())
+        self.sheet.setVisible(len(found.sheets) > 1)
+        if found.problems:
+            self.encoding.show()
         for name, box in self.fields.items():
             chosen, recognised = box.currentData(), getattr(found, name)
             automatic = (
