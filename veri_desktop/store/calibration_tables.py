@@ -1,14 +1,19 @@
 """The tables of calibration. A change here needs a migration."""
 
-from sqlalchemy import Column, Index, Table, Text, text
+from sqlalchemy import Column, Table, Text
 
-from veri_desktop.store.tables import Moment, UserText, link, metadata, required, revisions
+from veri_desktop.store.tables import (
+    Moment,
+    UserText,
+    link,
+    metadata,
+    partial_index,
+    required,
+    revisions,
+)
 
-Index(
-    "ix_revisions_verdict_seen",
-    revisions.c.review_id,
-    sqlite_where=text("verdict_seen = 1"),
-    postgresql_where=text("verdict_seen"),
+revisions.append_constraint(
+    partial_index("ix_revisions_verdict_seen", "review_id", where="verdict_seen")
 )
 
 # The answer that stands where reviewers differ.

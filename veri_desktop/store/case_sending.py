@@ -61,8 +61,13 @@ def sample_to_queue(
         name = queues.unused_name(tx, f"{config.name[:80]}-sample")
         queue = queues.create(tx, QueueSettings.checked(name=name, target_type=kind), [config])
     sample = Sample(size=size, seed=random.randrange(2**31))
-    plan = filling.plan(database, queue.id, TraceFilter(kinds=(kind,)), sample, report=report)
-    filling.fill(database, queue.id, plan, report)
+    try:
+        plan = filling.plan(database, queue.id, TraceFilter(kinds=(kind,)), sample, report=report)
+        filling.fill(database, queue.id, plan, report)
+    except Cancelled:
+        with database.write() as tx:
+            queues.delete(tx, queue.id)
+        raise
     return queue.id
 
 

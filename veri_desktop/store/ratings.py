@@ -8,12 +8,13 @@ from json import loads
 from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy import ColumnElement, Text, case, cast, exists, func, select
+from sqlalchemy import ColumnElement, Text, case, cast, exists, func, select, text
 
 from veri_desktop.domain.agreement import Answers, Ratings, Verdicts
 from veri_desktop.domain.calibration import Judge, categories, check_comparable, same_scale
 from veri_desktop.domain.score_configs import ScoreConfig
 from veri_desktop.domain.statistics import Array
+from veri_desktop.domain.wording import printable
 from veri_desktop.store import score_configs
 from veri_desktop.store.calibration_tables import settlements
 from veri_desktop.store.database import Transaction
@@ -31,7 +32,8 @@ _SEPARATOR = "\x1f" + secrets.token_hex(3)  # In no label or name.
 _STEP_CHARACTERS = 100_000
 
 HUMAN = scores.c.source == "human"
-_SEEN = select(revisions.c.review_id).where(revisions.c.verdict_seen)
+# Spelled as its index spells it, without the “= 1” that would keep SQLite from using that.
+_SEEN = select(revisions.c.review_id).where(text("revisions.verdict_seen"))
 _seen = revisions.alias()
 _NOT_BLIND = scores.c.review_id.is_not(None) & exists().where(
     _seen.c.review_id == scores.c.review_id,
@@ -119,7 +121,7 @@ def load(tx: Transaction, config: ScoreConfig, *, every_version: bool = False) -
     for target_id, answer in tx.all(decided.where(settlements.c.version_id.in_(version_ids))):
         if target_id in places:
             value = loads(answer)
-            settled[places[target_id]] = labels.get(str(value), value)
+            settled[places[target_id]] = labels.get(printable(str(value)), value)
     return Ratings(
         config,
         list(places),
@@ -134,7 +136,8 @@ def load(tx: Transaction, config: ScoreConfig, *, every_version: bool = False) -
 
 def _label_places(config: ScoreConfig) -> dict[str, float]:
     """By the label as it is stored. An error has none."""
-    return {str(answer): n for n, answer in enumerate(categories(config.spec))} | {"": np.nan}
+    labels = (printable(str(answer)) for answer in categories(config.spec))
+    return {label: place for place, label in enumerate(labels)} | {"": np.nan}
 
 
 def _read(
@@ -160,13 +163,13 @@ def _read(
     )
 
 
-def _column(text: str | None, read: Callable[[str], float], kind: type) -> Array:
+def _column(joined: str | None, read: Callable[[str], float], kind: type) -> Array:
     """In short steps, so that a thread running this never keeps Python from the window for long."""
     parts, start = [np.zeros(0, kind)], 0
-    while text is not None and start <= len(text):
-        end = text.find(_SEPARATOR, start + _STEP_CHARACTERS)
-        end = len(text) if end < 0 else end
-        parts.append(np.fromiter(map(read, text[start:end].split(_SEPARATOR)), kind))
+    while joined is not None and start <= len(joined):
+        end = joined.find(_SEPARATOR, start + _STEP_CHARACTERS)
+        end = len(joined) if end < 0 else end
+        parts.append(np.fromiter(map(read, joined[start:end].split(_SEPARATOR)), kind))
         start = end + len(_SEPARATOR)
     return np.concatenate(parts)
 

@@ -690,6 +690,6 @@ def upgrade() -> None:
             "ix_revisions_verdict_seen",
             ["review_id"],
             unique=False,
-            sqlite_where=sa.text("verdict_seen = 1"),
-            postgresql_where=sa.text("verdict_seen = 1"),
+            sqlite_where=sa.text("verdict_seen"),
+            postgresql_where=sa.text("verdict_seen"),
         )
