@@ -28,6 +28,8 @@ def rendered(text):
         "[1]: https://example.com",
         "| a |\n|---|\n| 1 | extra |",
         "7. seven\n7. again\n12) twelve",
+        pytest.param("*" * 5000 + "deep" + "*" * 5000, id="deep"),
+        pytest.param("|a" * 200 + "\n" + "|-" * 200 + "\n|b" * 300, id="wide"),
         "-5 degrees\n#hashtag",
     ],
 )

@@ -206,8 +206,9 @@ def test_embedded_images_show_and_others_are_placeholders(show, tmp_path):
             "text": f'![x]({secret}) <img src="{secret}"> ![y](data:image/png;base64,{png()})',
         },
     ]
+    blocks += [f"data:image/png;base64,{png()}", {"chart": f"data:image/png;base64,{png()}"}]
     text = show(reply(blocks)).conversation.toPlainText()
-    assert text.count("\ufffc") == 3
+    assert text.count("\ufffc") == 5
     assert text.count("could not be read") == 1
     assert text.count("not loaded") == 2
     assert f'<img src="{secret}">' in text
@@ -278,3 +279,14 @@ def test_awkward_characters_break_no_view(ui, show):
     assert "a\\ud83d \\u0000 \\ufdd0 \\ufffc b" in viewer.conversation.toPlainText()
     ui.press("v Ctrl+C v c x Esc 1 Enter")
     assert ui.position is None
+
+
+@pytest.mark.qt_no_exception_capture
+def test_a_view_that_fails_never_leaves_the_last_item_on_screen(ui, show, monkeypatch):
+    viewer, faults = show(reply("first"), reply("second")), []
+    monkeypatch.setattr("sys.excepthook", lambda kind, *_: faults.append(kind))
+    monkeypatch.setattr("veri_desktop.ui.content.transcript.write_markdown", None)
+    ui.press("1 Enter")
+    assert (ui.position, viewer.broken.isVisible(), faults[0]) == (2, True, TypeError)
+    ui.press("r")
+    assert "second" in viewer.exact.box.toPlainText()

@@ -88,3 +88,12 @@ def test_a_note_keeps_each_paragraphs_direction(ui, workspace):
     assert first.textDirection() == Qt.LayoutDirection.RightToLeft
     assert first.next().textDirection() == Qt.LayoutDirection.LeftToRight
     assert first.layout().lineAt(0).cursorToX(0)[0] > note.width() / 2
+
+
+def test_an_output_too_long_to_edit_starts_an_empty_correction(ui, workspace):
+    queue = make_queue(workspace, [Content.of(input="q", output="A" * 200_000)], RUBRIC)
+    editor = ui.review(queue).correction.editor
+    ui.press("0 c")
+    assert (editor.text(), "too long" in editor.placeholderText()) == ("", True)
+    ui.press("x Ctrl+Enter")
+    assert ui.stored(queue, 1).correction == '"x"'

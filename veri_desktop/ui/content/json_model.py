@@ -1,7 +1,6 @@
 """JSON as a tree whose nodes are made only when they are looked at."""
 
 import json
-import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
@@ -86,24 +85,19 @@ class Node:
             return exact_json.as_text([value for _, value in self.entries])
         return exact_json.as_text(self.value)
 
-    def matches(self, pattern: re.Pattern[str]) -> Iterator["Node"]:
-        """In reading order. It makes nodes only along the way to a match."""
+    def matches(self, text: str) -> Iterator["Node"]:
+        """In reading order. `text` is in folded case. Branches that lack it are not opened."""
         for child in self.children:
-            in_key = not child.is_group and pattern.search(str(child.key))
-            if in_key or (not child.has_children and pattern.search(child.text)):
+            in_key = not child.is_group and text in str(child.key).casefold()
+            if in_key or (not child.has_children and text in child.text.casefold()):
                 yield child
-            if child.has_children and any(_holds(entry, pattern) for entry in child.entries):
-                yield from child.matches(pattern)
+            if child.has_children and child._may_hold(text):
+                yield from child.matches(text)
 
-
-def _holds(entry: tuple[Key, Json], pattern: re.Pattern[str]) -> bool:
-    key, value = entry
-    if pattern.search(str(key)):
-        return True
-    inside = value if isinstance(value, dict | list) else exact_json.embedded(value)
-    if inside:
-        return any(_holds(child, pattern) for child in exact_json.children(inside))
-    return bool(pattern.search(exact_json.as_text(value)))
+    def _may_hold(self, text: str) -> bool:
+        """One search of the branch's JSON, unless escapes could disguise the text there."""
+        whole = exact_json.dumps(self.entries if self.is_group else self.value).casefold()
+        return text in whole or "\\u" in whole or any(mark in text for mark in '"\\/\t')
 
 
 class JsonModel(QAbstractItemModel):

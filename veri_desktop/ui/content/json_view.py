@@ -1,6 +1,5 @@
 """An item as a JSON tree, with the selected value in full beneath it."""
 
-import re
 from collections.abc import Callable
 
 from PySide6.QtCore import QModelIndex, QPoint, QRect, QSize, Qt
@@ -155,7 +154,7 @@ class JsonView(QSplitter):
     def find_text(self, text: str, *, backwards: bool = False, again: bool = True) -> bool:
         here = _place(self.model.node(self.tree.currentIndex()))
         first = chosen = last = None
-        for node in self.model.root.matches(re.compile(re.escape(text), re.IGNORECASE)):
+        for node in self.model.root.matches(text.casefold()):
             first, last, place = first or node, node, _place(node)
             if backwards and place < here:
                 chosen = node

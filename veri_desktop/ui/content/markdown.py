@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QColor, QTextCharFormat, QTextTableFormat
@@ -14,6 +15,7 @@ from veri_desktop.ui.content.writer import BODY_SIZE, Writer, style
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+    from markdown_it.token import Token
     from markdown_it.tree import SyntaxTreeNode as Node
 
 _MAY_BE_MARKDOWN = re.compile(r"[*`|~\[]|^ *(?:[-+>#=]|\d+[.)] )", re.MULTILINE)
@@ -22,6 +24,8 @@ _WORD = re.compile(r"[^\W_]+")
 _OPERATOR = re.compile(r"(?<=[A-Za-z0-9)\]])\*{1,2}(?=[A-Za-z0-9(\[])")
 _HEADING_GROWTH = {"h1": 3, "h2": 2, "h3": 1}
 _INDENT = 20
+_MOST_TOKENS = 4000
+_DEEPEST = 20
 
 
 def write_markdown(writer: Writer, text: str, colour: str = "", size: float = BODY_SIZE) -> None:
@@ -55,12 +59,22 @@ def _parser() -> "MarkdownIt":
 
 
 def _parse(text: str) -> "Node | None":
-    """None if the parser dropped a word, as it does with a table row's extra cells."""
+    """None if the parser dropped a word, as it does with a table row's extra cells.
+
+    Also for more structure than can be drawn quickly, such as a table of thousands of cells.
+    """
     from markdown_it.tree import SyntaxTreeNode
 
-    root = SyntaxTreeNode(_parser().parse(text))
+    tokens = _parser().parse(text)
+    if len(tokens) > _MOST_TOKENS or any(_nesting(token) > _DEEPEST for token in tokens):
+        return None
+    root = SyntaxTreeNode(tokens)
     kept = Counter(_WORD.findall(" ".join(_texts(root))))
     return None if Counter(_WORD.findall(text)) - kept else root
+
+
+def _nesting(token: "Token") -> int:
+    return max(accumulate(child.nesting for child in token.children or ()), default=0)
 
 
 def _texts(root: "Node") -> Iterator[str]:

@@ -21,7 +21,7 @@ from veri_desktop.domain.exact_json import Json
 from veri_desktop.domain.messages import DETAILS
 from veri_desktop.domain.wording import counted, shortened
 from veri_desktop.ui import theme
-from veri_desktop.ui.content.images import write_image
+from veri_desktop.ui.content.images import is_data_url, take_images, write_image
 from veri_desktop.ui.content.markdown import write_markdown
 from veri_desktop.ui.content.values import summary
 from veri_desktop.ui.content.writer import Writer, style
@@ -177,7 +177,7 @@ class Transcript(QTextDocument):
             out.lines(f"{'▾' if is_open else '▸'}  Details", look, above=4)
             if is_open:
                 self._outline(out, value, key, scale)
-        elif block.kind == "image":
+        elif block.kind == "image" or is_data_url(value):
             out.paragraph(above=6)
             write_image(out, value)
         elif (inside := exact_json.embedded(value) if _is_short(value) else None) is not None:
@@ -189,6 +189,7 @@ class Transcript(QTextDocument):
                 out.lines(shortened(block.name, 200), style(theme.colours.muted, 12, bold=True))
             self._outline(out, value, key, scale)
         else:
+            value, images = take_images(value)
             shown = value[: _TEXT_STEP * scale]
             if block.kind in ("text", "reasoning", "document"):
                 if block.name:
@@ -199,6 +200,9 @@ class Transcript(QTextDocument):
                 out.lines(label + shown, style(mono=True))
             if len(shown) < len(value):
                 self._more(out, counted(len(value) - len(shown), "more character"), key)
+            for image in images:
+                out.paragraph(above=6)
+                write_image(out, image)
 
     def _outline(self, out: Writer, value: Json, key: str, scale: int) -> None:
         limit, key_look = _LINES_STEP * scale, style(theme.colours.key, mono=True)
@@ -207,6 +211,9 @@ class Transcript(QTextDocument):
             out.paragraph(above=0 if number else 4, indent=16 * depth, hanging=16)
             if name is not None:
                 out.text(f"{shortened(str(name), 200)}  ", key_look)
+            if is_data_url(child):
+                write_image(out, child)
+                continue
             text, colour = summary(child, 300 * scale, line_breaks=True)
             out.text(text, style(colour, mono=True))
         if len(lines) > limit:

@@ -84,7 +84,12 @@ class Viewer(QWidget):
             Label("This item's content has been deleted", "title"),
             Label("Your answers are kept. Complete or skip it to move on.", "muted", wrap=True),
         )
+        self.broken = centred(
+            Label("This view could not show the item", "title"),
+            Label("Try Exact text, above.", "muted"),
+        )
         self._stack.addWidget(self.missing)
+        self._stack.addWidget(self.broken)
         self._stack.addWidget(self._spare)
         for view in self._views:
             self.add_page(view, view.title)
@@ -155,8 +160,9 @@ class Viewer(QWidget):
         """Uses idle time to get ready for the item that will probably be shown next."""
         if self._content_view(parts) is self.conversation:
             self._spare.resize(self._stack.size())
-            self._spare.unfolded, self._spare_parts = self.conversation.unfolded, parts
+            self._spare.unfolded, self._spare_parts = self.conversation.unfolded, None
             self._spare.prepare(parts)
+            self._spare_parts = parts
 
     def _swap_in_spare(self) -> None:
         old, new = self.conversation, self._spare
@@ -189,8 +195,16 @@ class Viewer(QWidget):
         else:
             self._stack.setCurrentWidget(page)
             if page not in self._drawn:
-                page.show_parts(self._parts)
+                self._draw(page, self._parts)
                 self._drawn.add(page)
+
+    def _draw(self, view: View, parts: Parts) -> None:
+        try:
+            view.show_parts(parts)
+        except Exception:
+            # The last item's text must not stay on screen beside this item's questions.
+            self._stack.setCurrentWidget(self.broken)
+            raise
 
     def back_to_content(self) -> None:
         if not self.shows_content:

@@ -144,7 +144,10 @@ class ImportDialog(Dialog):
 
     def _show_preview(self, found: Preview) -> None:
         self._preview = found
-        sheets = {None: "The sheet that fits best", **{name: name for name in found.sheets}}
+        sheets: dict[str | None, str] = {
+            None: "The sheet that fits best",
+            **{name: name for name in found.sheets},
+        }
         set_choices(self.sheet, sheets, self.sheet.currentData())
         self.sheet.setVisible(len(found.sheets) > 1)
         if found.problems:

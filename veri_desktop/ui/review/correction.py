@@ -1,5 +1,7 @@
 """The correction editor, with what it changes shown beside it."""
 
+import re
+
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QFrame
@@ -15,6 +17,10 @@ from veri_desktop.ui.widgets.basics import LineLabel, TextBox, column, row
 
 _DIFF_DELAY_MS = 120
 _LONGEST_PIECE = 2000
+_PROMPT = "Write the answer the model should have given."
+# Past these, each key in the editor would take a noticeable time, or seconds.
+_LONGEST_TO_EDIT = 300_000
+_UNBROKEN = re.compile(r"(?<!\S)\S{20000}")
 
 
 class CorrectionPane(QFrame):
@@ -28,7 +34,7 @@ class CorrectionPane(QFrame):
         self.caption = LineLabel(look="caption")
         self._format = context.button("", "review.correction_format", "quiet")
         discard = context.button("Discard", "review.discard_correction", "quiet")
-        self.editor = TextBox("Correction", "The answer the model should have given")
+        self.editor = TextBox("Correction")
         self.editor.textChanged.connect(self._on_edit)
         self.diff = Browser("What the correction changes")
         self.diff.setProperty("look", "card")
@@ -50,6 +56,11 @@ class CorrectionPane(QFrame):
         if self.isHidden():
             return
         original, is_json = sheet.original
+        fits = len(original) <= _LONGEST_TO_EDIT and not _UNBROKEN.search(original)
+        self.editor.setPlaceholderText(
+            _PROMPT if fits else f"The output is too long to edit. {_PROMPT}"
+        )
+        original, is_json = (original, is_json) if fits else ("", False)
         if draft.correction is None:
             draft.correction_is_json = is_json
         # The editor normalises line ends, which must not count as a correction.

@@ -339,7 +339,9 @@ class ReviewScreen(Screen):
     def _undo(self) -> None:
         outcome = self.flow.undo()
         self._show_item(typing=False)
-        self.context.said.emit(f"Undone: no longer {outcome}." if outcome else "Nothing to undo.")
+        self.context.said.emit(
+            "Nothing to undo." if outcome is None else _undone(self.sheet, outcome)
+        )
 
     def _switch(self, preference: str, *, default: bool) -> None:
         on = not self.context.preference(preference, default)
@@ -404,6 +406,12 @@ class ReviewScreen(Screen):
     def _reveal_verdicts(self) -> None:
         found = self.flow.reveal_verdicts()
         self.viewer.reveal(found, self.sheet.parts)
+
+
+def _undone(sheet: Sheet, outcome: str) -> str:
+    if sheet.review:
+        return "Undone: what you saved before stands again. The undone answers are a draft."
+    return f"Undone: no longer {outcome}."
 
 
 def _status_of(sheet: Sheet) -> str:
