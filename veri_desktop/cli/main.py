@@ -24,13 +24,14 @@ COMMANDS = {
     "judge": "judge",
     "serve": "serve",
     "users": "users",
+    "self-check": "self_check",
 }
 
 
 def main() -> None:
     write_utf8()
     try:
-        sys.exit(_run(sys.argv[1:]))
+        sys.exit(run(sys.argv[1:]))
     except VeriError as error:
         fail(str(error))
 
@@ -40,7 +41,7 @@ def open_window(file: Path | None = None, queue: str | None = None) -> int:
     return int(import_module("veri_desktop.ui.app").run(file=file, queue=queue))
 
 
-def _run(arguments: list[str]) -> int:
+def run(arguments: list[str]) -> int:
     match arguments:
         case []:
             return open_window()

@@ -9,11 +9,11 @@ from pathlib import Path
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication, QWidget
 
-from veri_desktop import __version__
 from veri_desktop.domain.errors import StorageError, VeriError
 from veri_desktop.store import queues
 from veri_desktop.store.workspace import data_folder, open_workspace
 from veri_desktop.ui import faults, theme, transfers
+from veri_desktop.ui.application import Application
 from veri_desktop.ui.context import Context
 from veri_desktop.ui.single_instance import SingleInstance
 from veri_desktop.ui.widgets.dialogs import Question
@@ -22,12 +22,14 @@ from veri_desktop.ui.window import MainWindow
 _DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
 
 
+def has_display() -> bool:
+    return sys.platform != "linux" or any(map(os.environ.get, _DISPLAY_VARIABLES))
+
+
 def run(file: Path | None = None, queue: str | None = None) -> int:
-    if sys.platform == "linux" and not any(map(os.environ.get, _DISPLAY_VARIABLES)):
+    if not has_display():
         raise VeriError("There is no display for the window. `veri-desktop --help` lists commands.")
-    app = QApplication(["veri-desktop"])
-    app.setApplicationName("Veri Desktop")
-    app.setApplicationVersion(__version__)
+    app = Application()
     try:
         database = open_workspace()
     except StorageError as error:
@@ -43,6 +45,7 @@ def run(file: Path | None = None, queue: str | None = None) -> int:
         window = MainWindow(app, Context(database))
         sys.excepthook = faults.FaultHandler(window, faults.start_log(data_folder()))
         instance.requested.connect(lambda request: _serve(window, request))
+        app.file_opened.connect(lambda file: _serve(window, {"file": file}))
         _serve(window, request)
         QTimer.singleShot(500, window, lambda: transfers.sweep_if_needed(window.context))
         for stop in (signal.SIGINT, signal.SIGTERM):

@@ -52,6 +52,7 @@ COMMANDS = (
     Command("traces.open", "Open the trace", ("Enter",), "Traces"),
     Command("traces.filter", "Filters…", ("F",), "Traces"),
     Command("traces.fill", "Add what is listed, or a sample, to a queue…", ("Q",), "Traces"),
+    Command("traces.judge", "Run a judge on what is listed…", (), "Traces"),
     Command("traces.back", "Back to the list", ("Backspace",), "Traces"),
     Command("traces.previous", "Previous trace", ("Left",), "Traces"),
     Command("traces.next", "Next trace", ("Right",), "Traces"),
@@ -149,6 +150,11 @@ COMMANDS = (
     Command("app.theme_dark", "Colours: dark", (), "View"),
     Command("app.palette", "Find a command…", ("Ctrl+K",), "Help", while_typing=True),
     Command("app.keys", "Keys…", ("?", "F1"), "Help"),
+    Command("app.guide", "Reviewer’s guide", (), "Help"),
+    Command("app.data_folder", "Show the data folder…", (), "Help"),
+    Command("app.back_up", "Back up now", (), "Help"),
+    Command("app.diagnostics", "Save a diagnostics file…", (), "Help"),
+    Command("app.about", "About Veri Desktop", (), "Help"),
 )
 BY_ID = {command.id: command for command in COMMANDS}
 assert len(BY_ID) == len(COMMANDS)

@@ -16,9 +16,11 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("veri_desktop")
 
+LOG_NAME = "veri-desktop.log"
+
 
 def start_log(folder: Path) -> Path:
-    path = folder / "veri-desktop.log"
+    path = folder / LOG_NAME
     path.touch(mode=0o600)
     handler = RotatingFileHandler(path, maxBytes=1_000_000, backupCount=1, encoding="utf-8")
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))

@@ -1,5 +1,6 @@
 """Menus and the command palette, both made from the table of commands."""
 
+import sys
 from collections.abc import Callable
 from functools import partial
 
@@ -11,10 +12,16 @@ from veri_desktop.ui.context import Context
 from veri_desktop.ui.keys import key_cap
 from veri_desktop.ui.widgets.picker import Option, Picker, matching
 
+# macOS moves these into the application's own menu. Left to guess, Qt goes by an entry's words.
+_ROLES = {"app.about": QAction.MenuRole.AboutRole, "app.quit": QAction.MenuRole.QuitRole}
+
 
 def add_command(menu: QMenu, command: Command, context: Context) -> QAction:
     # The key is only shown here. `KeyRouter` acts on it, as it knows when a key is text.
-    action = menu.addAction(f"{command.title}\t{context.keymap.first_key(command.id)}")
+    key = context.keymap.first_key(command.id)
+    action = QAction(f"{command.title}\t{key_cap(key) if sys.platform == 'darwin' else key}", menu)
+    action.setMenuRole(_ROLES.get(command.id, QAction.MenuRole.NoRole))
+    menu.addAction(action)
     action.triggered.connect(lambda: context.command.emit(command.id))
     return action
 
@@ -34,6 +41,11 @@ class Menus:
         for title in dict.fromkeys(command.menu for command in COMMANDS if command.menu):
             self._menus[title] = menu = bar.addMenu(f"&{title}")
             menu.aboutToShow.connect(partial(self._fill, title))
+            if sys.platform == "darwin":
+                # It hides an empty menu, and needs About and Quit before any menu has opened.
+                for command in COMMANDS:
+                    if command.menu == title:
+                        add_command(menu, command, context)
 
     def show_for(self, screen: str) -> None:
         titles = {command.menu for command in COMMANDS if command.works_on(screen)}

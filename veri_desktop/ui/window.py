@@ -13,6 +13,7 @@ from veri_desktop.domain.errors import NotFound, VeriError
 from veri_desktop.ui import theme, transfers
 from veri_desktop.ui.commands import Actions
 from veri_desktop.ui.context import Context, Screen
+from veri_desktop.ui.help import help_commands
 from veri_desktop.ui.keys import KeyRouter
 from veri_desktop.ui.menus import Menus, open_palette
 from veri_desktop.ui.review.flow import ReviewFlow
@@ -88,6 +89,7 @@ class MainWindow(QMainWindow):
             "app.zoom_reset": partial(self._set_look, "zoom", 1.0),
             "app.palette": self._open_palette,
             "app.keys": self._open_keys,
+            **help_commands(self, context),
         }
 
     def available(self) -> Actions:
