@@ -70,6 +70,8 @@ WHO_MAY = {
     "GET /v1/deployments/{deployment_id}/traces": ADMIN,
     "GET /v1/deployments/{deployment_id}/traces/{trace_id}": ADMIN,
     "GET /v1/experiments/{experiment_id}/items": ADMIN,
+    "GET /v1/models/{model}/gate": ADMIN,
+    "PATCH /v1/models/{model}/gate": ADMIN,
     "GET /v1/desktop/queues": PEOPLE,
     "POST /v1/desktop/queues": ADMIN,
     f"GET {OUR_QUEUE}": ASSIGNED,
