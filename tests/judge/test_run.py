@@ -178,6 +178,13 @@ def test_a_hopeless_endpoint_stops_the_run_early(workspace, reply, words, most_r
     assert (len(server.requests), setup.stored()) == (most_requests, [None] * 50)
 
 
+def test_an_endpoint_that_is_not_running_is_reported_at_once(workspace):
+    with model_endpoint(None) as server:
+        setup = Setup(workspace, 50, server)
+    with pytest.raises(VeriError, match="Check the address, and that it is running"):
+        setup.run()
+
+
 def test_a_silent_endpoint_times_out(workspace):
     over = threading.Event()
     with model_endpoint(lambda body: over.wait(30) and None) as server:

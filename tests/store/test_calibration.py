@@ -255,6 +255,10 @@ class TestPassRate:
         assert rate.interval[0] < 4 / 6 < rate.interval[1] < rate.judge_rate == 5 / 6
         assert (rate.judged, rate.labelled) == (600, 120)
 
+    def test_samples_of_the_same_items_are_pooled(self, review):
+        review(Sample(size=30))
+        assert 50 < review(Sample(size=30, seed=1)).labelled <= 60
+
     def test_the_judges_failures_neither_give_a_rate_nor_bend_one(self, review):
         failures = TraceFilter(score=ScoreFilter(evaluator="policy", passed=False))
         assert "No item that the judge passed" in review(Sample(size=30), failures).withheld

@@ -4,7 +4,7 @@ This is prediction-powered inference, stratified by the judge's verdict: the jud
 each stratum is, and the labelled sample says how often each really passes.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +22,7 @@ class Draw(NamedTuple):
 
 
 def pass_rate(
-    ratings: Ratings, verdicts: Verdicts, draws: Sequence[Draw], *, known_random: bool = False
+    ratings: Ratings, verdicts: Verdicts, draws: Iterable[Draw], *, known_random: bool = False
 ) -> PassRate:
     """`known_random` is someone's word that all the labelled items were chosen at random."""
     judged = ~np.isnan(verdicts.values)
@@ -67,12 +67,12 @@ def pass_rate(
 
 
 def _random_part(
-    ratings: Ratings, judged: Array, labelled: Array, draws: Sequence[Draw]
+    ratings: Ratings, judged: Array, labelled: Array, draws: Iterable[Draw]
 ) -> tuple[Array, Array]:
     """The most judged items that enough labels speak for, and those labels.
 
-    Draws are pooled only if they were made from the same items: otherwise the older items
-    would have had more chances.
+    Draws come newest first. They are pooled only if they were made from the same items:
+    otherwise the older items would have had more chances.
     """
 
     def mask(target_ids: list[str]) -> Array:
@@ -80,15 +80,14 @@ def _random_part(
         found[[ratings.places[key] for key in target_ids if key in ratings.places]] = True
         return found
 
-    pooled: dict[int, tuple[Array, Array]] = {}
+    covered, sample = judged, np.zeros(len(judged), bool)
     for draw in draws:
-        covered = judged & ~mask(draw.arrived_later)
-        sample = covered & labelled & mask(draw.reviewed)
-        if sample.any():
-            _, earlier = pooled.get(int(covered.sum()), (covered, sample))
-            pooled[int(covered.sum())] = covered, sample | earlier
-    return max(
-        pooled.values(),
-        key=lambda pair: (pair[1].sum() >= ENOUGH, pair[0].sum()),
-        default=(judged, np.zeros(len(judged), bool)),
-    )
+        reach = judged & ~mask(draw.arrived_later)
+        drawn = reach & labelled & mask(draw.reviewed)
+        if (reach == covered).all():
+            sample |= drawn
+        elif sample.sum() >= ENOUGH:
+            break
+        elif drawn.any():
+            covered, sample = reach, drawn
+    return covered, sample

@@ -160,13 +160,16 @@ def _scatter(found: Calibration) -> _Html:
         )
         for point in found.scatter
     )
-    words = ((50, 340, low), (200, 345, "People"), (350, 340, high))
-    words += ((30, 319, low), (22, 169, "Judge"), (30, 19, high))  # type: ignore[assignment]
+    across = ((50, 340, low), (200, 345, "People"), (350, 340, high))
+    words = (*across, (30, 319, low), (22, 169, "Judge"), (30, 19, high))
     return _tag(
         "svg",
-        _tag("path", d="M50 15V315H350M50 315L350 15"),
-        *dots,
-        *(_tag("text", str(text), x=x, y=y) for x, y, text in words),
+        _tag("path", d="M50 15V315H350M50 315L350 15", fill="none", stroke="#8a93a8"),
+        _tag("g", *dots, fill="#6678f0", fill_opacity=0.5),
+        *(
+            _tag("text", str(text), x=x, y=y, font_size=12, text_anchor="middle")
+            for x, y, text in words
+        ),
         viewBox="0 0 370 355",
         role="img",
         aria_label="The judge's scores against people's",

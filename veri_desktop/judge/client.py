@@ -37,7 +37,7 @@ class Client:
     def __init__(self, endpoint: Endpoint, seconds: float) -> None:
         self._endpoint, self._seconds = endpoint, seconds
         self._quiet_until = 0.0
-        self._plain = False
+        self._plain = self._has_answered = False
         try:
             self.http = httpx.AsyncClient(
                 headers={"authorization": f"Bearer {endpoint.key}"} if endpoint.key else {},
@@ -79,6 +79,10 @@ class Client:
             except httpx.RequestError as error:
                 cause = self._without_key(str(error)) or "the connection was lost"
                 problem = f"{host} could not be reached: {cause.rstrip('.')}."
+                if isinstance(error, httpx.ConnectError) and not self._has_answered:
+                    raise Unusable(
+                        f"{problem} Check the address, and that it is running."
+                    ) from None
                 continue
             if status == 200 or status in _REFUSED_ITEM:
                 return status, text
@@ -97,7 +101,7 @@ class Client:
 
     async def _send(self, body: dict[str, Any]) -> tuple[int, str, float]:
         async with self.http.stream("POST", self._endpoint.url, json=body) as response:
-            received = bytearray()
+            self._has_answered, received = True, bytearray()
             async for chunk in response.aiter_bytes():
                 received += chunk
                 if len(received) > _MOST_REPLY_BYTES:

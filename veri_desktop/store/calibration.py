@@ -74,7 +74,8 @@ def work_out(
     with database.read() as tx:
         ratings, verdicts = judged(tx, pin, judge)
         config, scored = ratings.config, ratings.ids(np.flatnonzero(~np.isnan(verdicts.values)))
-        drawn = list(draws.of_config(database, tx, config.id, scored))
+        drawn = draws.of_config(database, tx, config.id, scored)
+        rate = pass_rate(ratings, verdicts, drawn, known_random=known_random)
         earlier = (v for v in rating_store.on_scale(tx, config) if v.version < config.version)
         revised = any(prompt_of(v.spec) not in ("", prompt_of(config.spec)) for v in earlier)
     return Calibration(
@@ -84,7 +85,7 @@ def work_out(
         ratings.figures(verdicts, part),
         ratings.figures(verdicts, "held-out") if revised and part == "all" else None,
         ratings.scatter(verdicts, part),
-        pass_rate(ratings, verdicts, drawn, known_random=known_random),
+        rate,
         ratings.consistency(part),
     )
 

@@ -19,10 +19,12 @@ _MOST_SKEW = 0.025  # How much of a stratified sample may sit in the wrong strat
 def of_config(
     database: Database, tx: Transaction, config_id: str, judged: list[str]
 ) -> Iterator[Draw]:
+    """The newest first."""
     asking = select(pins.c.queue_id).join_from(pins, config_versions)
     asking = asking.where(config_versions.c.config_id == config_id)
+    added = select(additions).where(additions.c.queue_id.in_(asking))
     for queue_id, first, size, text, _, when in tx.all(
-        select(additions).where(additions.c.queue_id.in_(asking))
+        added.order_by(additions.c.created_at.desc())
     ):
         how = exact_json.loads(text)
         if not _gives_equal_chances(how):

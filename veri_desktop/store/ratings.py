@@ -165,7 +165,8 @@ def _read(
 
 def _column(joined: str | None, read: Callable[[str], float], kind: type) -> Array:
     """In short steps, so that a thread running this never keeps Python from the window for long."""
-    parts, start = [np.zeros(0, kind)], 0
+    parts: list[Array] = [np.zeros(0, kind)]
+    start = 0
     while joined is not None and start <= len(joined):
         end = joined.find(_SEPARATOR, start + _STEP_CHARACTERS)
         end = len(joined) if end < 0 else end

@@ -175,6 +175,22 @@ def test_revising_running_and_comparing(ui, press, qtbot, workspace, home):
     assert ui.screen.subtitle.text().startswith("judge version 1")
 
 
+def test_the_traces_screen_offers_its_filter_to_a_judge(ui, qtbot, workspace):
+    scored(workspace, [], [None] * 7, JUDGED)
+    ui.window.go("traces")
+    ui.command("run a judge")
+    ui.press("Enter")
+    with model_endpoint(None) as server:
+        for text in (server.address, "small"):
+            ui.type(text)
+            ui.press("Tab")
+        ui.press("Enter")
+        qtbot.waitUntil(lambda: ui.dialog.plan is not None, timeout=60_000)
+        assert ui.dialog.action_button.label == "Send 7 items"
+        ui.press("Esc")
+        assert not server.requests
+
+
 def test_drawing_a_sample_opens_its_review(ui, press, workspace):
     scored(workspace, [], JUDGE)
     press("Ctrl+5")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QTextCursor
-from PySide6.QtWidgets import QLayout, QScrollArea, QWidget
+from PySide6.QtWidgets import QLayout, QScrollArea, QSizePolicy, QWidget
 
 from veri_desktop.domain.verdict import Card, Verdict
 from veri_desktop.ui import theme
@@ -29,6 +29,14 @@ class Box(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             draw_box(painter, self.rect(), *self.colours(), theme.px(8))
+
+
+class Aside(LineLabel):
+    """Takes whatever room its row has left, so it is the first to be cut short."""
+
+    def __init__(self, text: str = "") -> None:
+        super().__init__(text, "muted")
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
 
 
 class Lead(QWidget):
@@ -127,7 +135,9 @@ def text_box(heading: str, aside: str, text: str, if_empty: str) -> Box:
         text = f"{text[:_LONGEST_TEXT]}\n[{len(text) - _LONGEST_TEXT:,} more characters not shown]"
     ink = theme.colours.text if text else theme.colours.muted
     Writer(QTextCursor(body.document())).lines(text or if_empty, style(ink, 13))
-    top = row(LineLabel(heading, "strong"), LineLabel(aside, "muted"), None, margins=(4, 0, 0, 0))
+    body.moveCursor(QTextCursor.MoveOperation.Start)
+    top = row(LineLabel(heading, "strong"), Aside(aside), margins=(4, 0, 0, 0))
+    top.setStretch(1, 1)
     box = Box(column(top, body, spacing=2, margins=(9, 10, 6, 6)))
     box.setMinimumWidth(theme.px(190))
     return box

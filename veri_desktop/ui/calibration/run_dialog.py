@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from veri_desktop.domain.errors import VeriError
+from veri_desktop.domain.calibration import prompt_of
+from veri_desktop.domain.errors import Invalid, VeriError
 from veri_desktop.domain.filters import TraceFilter
 from veri_desktop.domain.score_configs import ScoreConfig
 from veri_desktop.domain.wording import counted
@@ -13,17 +14,27 @@ from veri_desktop.judge.endpoint import Endpoint
 from veri_desktop.store import queues
 from veri_desktop.store.judging import Choice
 from veri_desktop.ui.calibration.parts import BoxRow, text_box
-from veri_desktop.ui.calibration.sending import report_failure
+from veri_desktop.ui.calibration.reading import comparable
 from veri_desktop.ui.context import Context
 from veri_desktop.ui.jobs import Job, JobRunner
 from veri_desktop.ui.widgets.basics import choice_box, column, field, line_box, row, tick_box
 from veri_desktop.ui.widgets.dialogs import Dialog, Question
+from veri_desktop.ui.widgets.picker import Option, Picker, matching
 
 if TYPE_CHECKING:
     from veri_desktop.judge.run import Outcome, Plan
 
 _LABELLED, _MATCHING = "labelled", "matching"
 _keys: dict[str, str] = {}  # By address, until the program ends.
+
+
+def choose_judge(parent: QWidget, context: Context, wanted: TraceFilter) -> None:
+    with context.database.read() as tx:
+        judges = [config for config in comparable(tx) if prompt_of(config.spec)]
+    if not judges:
+        raise Invalid("No score config has a judge's prompt yet. Write one under Calibration.")
+    options = [Option(c.name, partial(RunDialog, parent, context, c, wanted)) for c in judges]
+    Picker(parent.window(), "Run which judge on what is listed?", partial(matching, options))
 
 
 class RunDialog(Dialog):
@@ -136,6 +147,7 @@ class RunDialog(Dialog):
 
     def act(self) -> None:
         from veri_desktop.judge import run
+        from veri_desktop.ui.calibration.sending import report_failure
 
         assert self.plan
         context, window, endpoint = self._context, self._window, self.plan.endpoint

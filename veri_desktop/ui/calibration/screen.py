@@ -15,6 +15,7 @@ from veri_desktop.domain.wording import counted
 from veri_desktop.ui.calibration import reading
 from veri_desktop.ui.calibration.loader import Loader
 from veri_desktop.ui.calibration.pages import JudgePage, PeoplePage, VersionsPage
+from veri_desktop.ui.calibration.parts import Aside
 from veri_desktop.ui.calibration.reading import Loaded, Subject, Walk
 from veri_desktop.ui.commands import Actions
 from veri_desktop.ui.context import Context, Screen
@@ -55,7 +56,7 @@ class CalibrationScreen(Screen):
             VersionsPage(context),
             PeoplePage(context),
         )
-        self.title, self.subtitle = LineLabel("Calibration", "title"), LineLabel(look="muted")
+        self.title, self.subtitle = LineLabel("Calibration", "title"), Aside()
         self._revise = context.button("Revise the judge", "calibration.revise", "primary")
         self._buttons = frame(
             row(
@@ -64,14 +65,14 @@ class CalibrationScreen(Screen):
                 self._revise,
             )
         )
-        header = row(
-            self.title, self.subtitle, None, self._buttons, spacing=10, margins=(22, 12, 22, 2)
-        )
+        self._header = row(self.title, self.subtitle, self._buttons, spacing=10)
+        self._header.setStretch(1, 1)
         self.tabs, self._body = QTabBar(), QStackedWidget()
         self.tabs.setAccessibleName("Views")
         self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.tabs.setDrawBase(False)
         self.tabs.setExpanding(False)
+        self.tabs.setElideMode(Qt.TextElideMode.ElideRight)
         for page in self._pages:
             self.tabs.addTab(page.title)
             self._body.addWidget(page)
@@ -85,7 +86,7 @@ class CalibrationScreen(Screen):
         self._new_config = context.button("New score config", "app.new_config", "primary")
         self._blank = centred(self.message, self._detail, row(None, self._new_config, None))
         self._body.addWidget(self._blank)
-        top = frame(column(header, self._bar, spacing=0), "header")
+        top = frame(column(self._header, self._bar, spacing=0), "header")
         self._stack = QStackedWidget()
         self._stack.addWidget(frame(column(top, self._body, spacing=0)))
         self.setLayout(column(self._stack))
@@ -170,6 +171,7 @@ class CalibrationScreen(Screen):
         self._new_config.setVisible(offer_config)
         self._bar.setVisible(not offer_config)
         self._buttons.setEnabled(False)
+        self._header.setContentsMargins(22, 12, 22, 12 if offer_config else 2)
         self.subtitle.setText("")
         self._labels.set_label(_PARTS[self.subject.part])
         self._keeping_focus(lambda: self._body.setCurrentWidget(self._blank))
@@ -196,6 +198,7 @@ class CalibrationScreen(Screen):
             )
             self._buttons.setEnabled(True)
             self._bar.show()
+            self._header.setContentsMargins(22, 12, 22, 2)
             self._show_page()
         if self._stale and not self.walker:
             self._load()

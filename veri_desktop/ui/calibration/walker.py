@@ -12,7 +12,7 @@ from veri_desktop.domain.score_configs import Answer, ConfigSpec
 from veri_desktop.domain.wording import shortened
 from veri_desktop.store import cases, targets
 from veri_desktop.ui.calibration import sending
-from veri_desktop.ui.calibration.parts import BoxRow, scrolled, text_box
+from veri_desktop.ui.calibration.parts import Aside, BoxRow, scrolled, text_box
 from veri_desktop.ui.calibration.reading import Walk
 from veri_desktop.ui.commands import Actions
 from veri_desktop.ui.content.viewer import Viewer
@@ -42,7 +42,7 @@ class Walker(QWidget):
         self._context, self._walk, self._on_close = context, walk, on_close
         self.target_ids, self.place = walk.items.target_ids, 0
         self._settled: dict[str, Answer | None] = {}  # Since the figures were worked out.
-        self.title, self.position = LineLabel(walk.title, "title"), LineLabel(look="muted")
+        self.title, self.position = LineLabel(walk.title, "title"), Aside()
         self.viewer, self.said, self.state = Viewer(), BoxRow(), Label(look="strong")
         spec = walk.ratings.spec
         self._choices: dict[int, tuple[str, Callable[[], object]]] = (
@@ -74,12 +74,12 @@ class Walker(QWidget):
             Button("Back", on_close, "quiet", "Esc"),
             self.title,
             self.position,
-            None,
             *only,
             context.button("Send to a queue", "calibration.to_queue"),
             context.button("Send to a dataset", "calibration.to_dataset"),
             margins=(14, 12, 22, 12),
         )
+        header.setStretch(2, 1)
         footer = row(
             self.state,
             self._wrapped,
@@ -176,7 +176,7 @@ class Walker(QWidget):
         if self._walk.judges:
             chosen = CAUSES[cause] if cause else None
             settled_words = f"Settled as {spoken(spec, settled)}. " if case.settled else ""
-            self.state.setText(f"{settled_words}What went wrong?")
+            self.state.setText(f"{settled_words}If they differ, why?")
         else:
             chosen = None if settled is None else spoken(spec, settled)
             self.state.setText(

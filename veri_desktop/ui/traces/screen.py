@@ -120,7 +120,13 @@ class TracesScreen(Screen):
             "view.find": self.search.setFocus,
             "traces.filter": lambda: FilterDialog(self, self.context, self.wanted, self._use),
             "traces.fill": lambda: FillDialog(self, self.context, self.wanted, few=few),
+            "traces.judge": self._judge,
         }
+
+    def _judge(self) -> None:
+        from veri_desktop.ui.calibration.run_dialog import choose_judge
+
+        choose_judge(self, self.context, self.wanted)
 
     def take_focus(self) -> None:
         viewer = self.detail.viewer
