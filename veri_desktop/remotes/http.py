@@ -176,7 +176,8 @@ class Http:
 
     def _stranger(self) -> Unreachable:
         return Unreachable(
-            f"{self.host} answered with a web page. Check the address, or sign in to this network."
+            f"{self.host} answered with a web page. Check the address, or sign in to this network.",
+            "web_page",
         )
 
     def _not_connected(self, error: Exception) -> Unreachable:

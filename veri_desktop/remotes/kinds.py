@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 Credentials = dict[str, str]
 
+UNENCRYPTED = "With http://, your key and all content cross the network unencrypted."
+
 
 @dataclass(frozen=True, slots=True)
 class Credential:

@@ -115,7 +115,8 @@ def store_queue(tx: Transaction, connection_id: str, queue: RemoteQueue) -> str:
     queue_store.set_pins(tx, queue_id, [store_config(tx, connection_id, pin) for pin in queue.pins])
     ours = queue_store.get(tx, queue_id)
     if queue.archived != (ours.archived_at is not None):
-        queue_store.set_archived(tx, queue_id, queue.archived)
+        change = t.queues.update().values(archived_at=tx.now if queue.archived else None)
+        tx.run(change.where(t.queues.c.id == queue_id))
     counts = queue.counts and json.dumps([*astuple(queue.counts), *_sent(tx, queue_id)])
     _update(tx, queue_id, view=json.dumps(view), counts=counts)
     return queue_id

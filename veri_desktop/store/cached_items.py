@@ -25,6 +25,7 @@ _LONGEST_UNCHECKED = timedelta(minutes=10)
 _OPEN = outbox.PLACES.join(t.items, t.items.c.id == remote_items.c.item_id).where(
     t.items.c.queue_id == bindparam("queue"), t.items.c.state == "open"
 )
+_ANY_OFFLINE = _OPEN.where(remote_items.c.offline).limit(1)
 _WORKED_ON = exists().where(t.drafts.c.item_id == t.items.c.id) | exists().where(
     t.reviews.c.item_id == t.items.c.id, t.reviews.c.outcome != "retracted"
 )
@@ -149,6 +150,10 @@ def kept_offline(tx: Transaction, queue_id: str) -> dict[str, datetime | None]:
     return {row.remote_id: row.held_until for row in rows}
 
 
+def any_offline(tx: Transaction, queue_id: str) -> bool:
+    return tx.first(_ANY_OFFLINE, queue=queue_id) is not None
+
+
 def give_back(tx: Transaction, queue_id: str, *, offline_too: bool) -> int:
     """Releases the items that nobody has touched or has in hand, and says how many."""
     query = _OPEN.where(~_WORKED_ON, ~_RESERVED_HERE)
@@ -246,6 +251,11 @@ def ids_here(tx: Transaction, queue_id: str, remote_ids: Sequence[str]) -> dict[
 
 def want_verdicts(tx: Transaction, item_id: str, wanted: bool = True) -> None:
     tx.run(_CHANGE, item=item_id, wants_verdicts=wanted)
+
+
+def wants_verdicts(tx: Transaction, item_id: str) -> bool:
+    query = select(remote_items.c.wants_verdicts).where(remote_items.c.item_id == item_id)
+    return bool(tx.scalar(query))
 
 
 def wanting_verdicts(tx: Transaction, connection_id: str) -> list[AnyRow]:

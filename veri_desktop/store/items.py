@@ -116,6 +116,7 @@ def add(tx: Transaction, queue: Queue, target_ids: Sequence[str], selection: dic
 
 def lock(tx: Transaction, queue_id: str) -> None:
     """Makes others who add to this queue wait, so that positions have no gaps or repeats."""
+    queue_store.check_local(tx, queue_id)
     tx.run(select(queues.c.id).where(queues.c.id == queue_id).with_for_update(key_share=True))
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import bindparam, exists, select
 
 from veri_desktop.domain.base import new_id
-from veri_desktop.domain.errors import Conflict
+from veri_desktop.domain.errors import Conflict, NotFound
 from veri_desktop.domain.queues import Queue
 from veri_desktop.domain.remote import Connection, EntryKind
 from veri_desktop.domain.reviews import Review
@@ -76,13 +76,22 @@ def add_comment(tx: Transaction, target_id: str, comment_id: str, body: str) -> 
 
 def add_row(tx: Transaction, target_id: str, dataset: str, body: str) -> None:
     """An eval row that is part of no review, for the server that the target came from."""
-    if place := tx.first(_OF_TARGET, target=target_id):
-        tx.insert(outbox, _row(tx, place, "row", new_id(), dataset=dataset, body=body))
+    place = tx.first(_OF_TARGET, target=target_id)
+    if place is None:
+        raise NotFound("This is not in any of a server’s queues on this computer.")
+    tx.insert(outbox, _row(tx, place, "row", new_id(), dataset=dataset, body=body))
+
+
+def server_for(tx: Transaction, target_id: str) -> Connection | None:
+    """Where a comment or a row about the target would go."""
+    place = tx.first(_OF_TARGET, target=target_id)
+    return connections.of(tx, place.connection_id) if place else None
 
 
 def add_releases(tx: Transaction, places: Sequence[AnyRow]) -> None:
     """Takes rows of `PLACES`."""
-    tx.insert(outbox, *(_row(tx, place, "release", new_id()) for place in places))
+    rows = (_row(tx, place, "release", new_id(), held_until=place.held_until) for place in places)
+    tx.insert(outbox, *rows)
 
 
 def _row(

@@ -1,5 +1,6 @@
 """Queues: their settings, pinned score configs and counts."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
@@ -7,11 +8,12 @@ from typing import Any
 
 from sqlalchemy import bindparam, func, select
 
-from veri_desktop.domain.errors import Conflict, Invalid, NotFound
+from veri_desktop.domain.errors import Conflict, Forbidden, Invalid, NotFound
 from veri_desktop.domain.queues import Counts, Queue, QueueSettings, backlog_only_grows, check_pins
 from veri_desktop.domain.score_configs import ScoreConfig
-from veri_desktop.store import datasets, names, score_configs
+from veri_desktop.store import connections, datasets, names, score_configs
 from veri_desktop.store.database import AnyRow, Transaction
+from veri_desktop.store.sync_tables import remote_queues
 from veri_desktop.store.tables import (
     LOCAL,
     additions,
@@ -41,6 +43,7 @@ _RESERVED = select(func.count(holds.c.item_id.distinct())).where(
 _COUNTS = select(
     queues.c.size, _RESERVED.scalar_subquery(), queues.c.completed, queues.c.skipped
 ).where(queues.c.id == bindparam("queue"), queues.c.deleted_at.is_(None))
+_ON_SERVER = select(remote_queues.c.counts).where(remote_queues.c.queue_id == bindparam("queue"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +73,7 @@ def update(
 ) -> Queue:
     """Finished reviews keep the versions they were answered on, whatever is pinned later."""
     queue, so_far = get(tx, queue_id), counts(tx, queue_id)
+    check_local(tx, queue_id)
     if settings.target_type != queue.settings.target_type and so_far.total:
         raise Invalid("A queue's target type cannot change once it has items.")
     if settings.reviews_per_item != queue.settings.reviews_per_item and tx.first(
@@ -81,6 +85,13 @@ def update(
     tx.run(queues.update().where(queues.c.id == queue_id).values(columns))
     _pin(tx, queue_id, settings, queue.pins if configs is None else configs, queue.pins)
     return get(tx, queue_id)
+
+
+def set_dataset(tx: Transaction, queue: Queue, name: str | None) -> Queue:
+    """Where corrections go. In a server's queue, that is this reviewer's own choice."""
+    dataset = name and datasets.for_eval_rows(tx, name, queue.connection_id).name
+    tx.run(queues.update().where(queues.c.id == queue.id).values(dataset=dataset))
+    return get(tx, queue.id)
 
 
 def _columns(tx: Transaction, settings: QueueSettings, connection_id: str) -> dict[str, Any]:
@@ -117,7 +128,14 @@ def get(tx: Transaction, queue_id: str) -> Queue:
     return _from_row(tx, row)
 
 
-def find(tx: Transaction, reference: str, connection_id: str | None = None) -> Queue:
+def find(
+    tx: Transaction, reference: str, connection_id: str | None = None, *, on_server: bool = False
+) -> Queue:
+    """With `on_server`, a server's queue is meant rather than a local one of the same name."""
+    servers = connections.listing(tx) if on_server else []
+    ids = [found for server in servers if (found := names.id_of(tx, queues, reference, server.id))]
+    if len(ids) == 1:
+        return get(tx, ids[0])
     return get(tx, names.find(tx, queues, reference, connection_id).id)
 
 
@@ -151,6 +169,22 @@ def counts(tx: Transaction, queue_id: str) -> Counts:
     return Counts(size - reserved - completed - skipped, reserved, completed, skipped)
 
 
+def shown_counts(tx: Transaction, queue: Queue, here: Counts | None = None) -> Counts:
+    """For a server's queue, its counts there, with what has been done here since."""
+    here = here or counts(tx, queue.id)
+    there = None if queue.connection_id == LOCAL else tx.scalar(_ON_SERVER, queue=queue.id)
+    if there is None:
+        return here
+    pending, reserved, completed, skipped, completed_here, skipped_here = json.loads(there)
+    total = pending + reserved + completed + skipped
+    more_completed, more_skipped = here.completed - completed_here, here.skipped - skipped_here
+    completed = min(max(completed + more_completed, 0), total)
+    skipped = min(max(skipped + more_skipped, 0), total - completed)
+    reserved = max(reserved - more_completed - more_skipped, here.open)
+    reserved = min(reserved, total - completed - skipped)
+    return Counts(total - reserved - completed - skipped, reserved, completed, skipped)
+
+
 def summaries(
     tx: Transaction, *, include_archived: bool = False, connection_id: str | None = None
 ) -> list[QueueSummary]:
@@ -167,9 +201,10 @@ def summaries(
         daily.setdefault(queue_id, {})[created_at.toordinal()] = backlog
     found = []
     for row in tx.all(query):
-        now = counts(tx, row.id)
+        queue = _from_row(tx, row)
+        now = shown_counts(tx, queue)
         growing = backlog_only_grows(list(daily.get(row.id, {}).values()), now.open)
-        found.append(QueueSummary(_from_row(tx, row), now, growing))
+        found.append(QueueSummary(queue, now, growing))
     return found
 
 
@@ -178,8 +213,17 @@ def check_open(queue: Queue) -> None:
         raise Conflict(f"“{queue.name}” is archived. Restore it first.", "queue_archived")
 
 
+def check_local(tx: Transaction, queue_id: str) -> None:
+    """A change to the copy of a server's queue would reach nobody, and be lost at the next sync."""
+    if tx.first(_ON_SERVER, queue=queue_id):
+        queue = get(tx, queue_id)
+        server = connections.find(tx, queue.connection_id).name
+        raise Forbidden(f"“{queue.name}” belongs to {server}, so it has to be changed there.")
+
+
 def set_archived(tx: Transaction, queue_id: str, archived: bool) -> None:
     """An archived queue takes no new items or reservations."""
+    check_local(tx, queue_id)
     change = queues.update().values(archived_at=tx.now if archived else None)
     tx.run(change.where(queues.c.id == queue_id))
 
@@ -192,6 +236,7 @@ def draft_count(tx: Transaction, queue_id: str) -> int:
 
 def delete(tx: Transaction, queue_id: str) -> None:
     """Hides the queue and frees its name; `bulk.sweep` removes its items. Scores stay."""
+    check_local(tx, queue_id)
     # No name can contain a slash, so this key collides with none.
     change = queues.update().values(deleted_at=tx.now, name_key=f"/{queue_id}")
     tx.run(change.where(queues.c.id == queue_id))

@@ -8,9 +8,10 @@ from functools import lru_cache
 from sqlalchemy import bindparam, select
 
 from veri_desktop.domain.base import new_id
-from veri_desktop.domain.errors import NotFound
+from veri_desktop.domain.errors import Forbidden, NotFound
+from veri_desktop.domain.remote import Connection
 from veri_desktop.domain.score_configs import ConfigSpec, ScoreConfig
-from veri_desktop.store import names
+from veri_desktop.store import connections, names
 from veri_desktop.store.database import AnyRow, Transaction
 from veri_desktop.store.tables import LOCAL, config_versions, score_configs
 
@@ -47,6 +48,7 @@ def create(tx: Transaction, name: str, spec: ConfigSpec, connection_id: str = LO
 
 def revise(tx: Transaction, config_id: str, spec: ConfigSpec) -> ScoreConfig:
     """Adds the next version, unless nothing changed. Queues keep the versions they pinned."""
+    _check_local(tx, config_id)
     row = score_configs.c.id == config_id
     tx.run(select(score_configs.c.id).where(row).with_for_update(key_share=True))
     latest = find(tx, config_id)
@@ -54,6 +56,15 @@ def revise(tx: Transaction, config_id: str, spec: ConfigSpec) -> ScoreConfig:
         return latest
     tx.run(score_configs.update().where(row).values(latest_version=latest.version + 1))
     return _add_version(tx, config_id, latest.version + 1, spec)
+
+
+def server_of(tx: Transaction, config_id: str) -> Connection | None:
+    return connections.of(tx, names.find(tx, score_configs, config_id).connection_id)
+
+
+def _check_local(tx: Transaction, config_id: str) -> None:
+    if server := server_of(tx, config_id):
+        raise Forbidden(f"This score config belongs to {server.name}, and has to be changed there.")
 
 
 def _add_version(tx: Transaction, config_id: str, version: int, spec: ConfigSpec) -> ScoreConfig:
@@ -111,5 +122,6 @@ def matching(tx: Transaction, name: str, spec: ConfigSpec) -> ScoreConfig:
 
 def set_archived(tx: Transaction, config_id: str, archived: bool) -> None:
     """An archived config cannot be newly pinned. Queues that pin it carry on."""
+    _check_local(tx, config_id)
     change = score_configs.update().values(archived_at=tx.now if archived else None)
     tx.run(change.where(score_configs.c.id == config_id))

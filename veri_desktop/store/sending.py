@@ -63,7 +63,10 @@ def entries(
     """As many of them as make a request of a sensible size."""
     query = (
         select(
-            outbox, receipts.c.memo, receipts.c.revision.label("sent"), remote_items.c.held_until
+            outbox,
+            receipts.c.memo,
+            receipts.c.revision.label("sent"),
+            remote_items.c.held_until.label("hold"),
         )
         .outerjoin(receipts, receipts.c.id == outbox.c.id)
         .outerjoin(remote_items, remote_items.c.item_id == outbox.c.item_id)
@@ -85,7 +88,7 @@ def entries(
             sequence=row.sequence,
             tried=row.tried,
             amends=row.sent is not None,
-            held=row.held_until is not None and row.held_until > tx.now,
+            held=(row.hold or row.held_until or tx.now) > tx.now,
             memo=json.loads(row.memo or "{}"),
             text=row.body if row.kind == "comment" else "",
             dataset=row.dataset,

@@ -48,6 +48,10 @@ class Status:
     offline: dict[str, Offline]  # The open items that were taken offline, by queue id.
 
     @property
+    def counts(self) -> dict[str, int]:
+        return {name: getattr(self, name) for name in ("waiting", "unconfirmed", "refused")}
+
+    @property
     def unsent(self) -> int:
         return self.waiting + self.unconfirmed + self.refused
 

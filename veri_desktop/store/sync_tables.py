@@ -73,6 +73,7 @@ outbox = Table(
     required("item_id", UserText),  # An item that was given back is no longer here.
     required("remote_id", UserText),
     required("ref", Text),  # JSON
+    Column("held_until", Moment),  # For a release.
     Column("dataset", UserText),
     Column("body", UserText),  # A comment, or a row's JSON.
     required("state", Text),  # waiting, unconfirmed or refused

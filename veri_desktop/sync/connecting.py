@@ -2,13 +2,16 @@
 
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from veri_desktop.domain.errors import Conflict, Invalid
 from veri_desktop.domain.progress import Progress, Report, silently
 from veri_desktop.domain.remote import Account, Connection
+from veri_desktop.domain.wording import counted
 from veri_desktop.remotes.http import Http, Unreachable
 from veri_desktop.remotes.kinds import (
+    UNENCRYPTED,
     Credentials,
     Kind,
     checked_address,
@@ -16,10 +19,10 @@ from veri_desktop.remotes.kinds import (
     kind_called,
     needs_consent,
 )
-from veri_desktop.store import connections
+from veri_desktop.store import bulk, connections, disconnecting, sync_status
 from veri_desktop.store.database import Database
-from veri_desktop.sync import keys, pull
-from veri_desktop.sync.link import Link, reporting_pause
+from veri_desktop.sync import keys, pull, unsent_work
+from veri_desktop.sync.link import Link, lock_of, locked, reporting_pause
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,11 +41,7 @@ def connect(database: Database, login: Login, report: Report = silently) -> Conn
     kind, url = kind_called(login.kind), checked_address(login.url)
     credentials = kind.checked(login.credentials)
     if needs_consent(url) and not (login.allow_http or login.renews):
-        raise Invalid(
-            "With http://, your key and all content cross the network unencrypted. Use https://, "
-            "or allow plain http.",
-            "plain_http",
-        )
+        raise Invalid(f"{UNENCRYPTED} Use https://, or say that you allow this.", "plain_http")
     report(Progress(0, "Testing the key"))
     account = _hello(kind, url, credentials, report)
     report(Progress(0.5, "Reading the queues"))
@@ -75,3 +74,28 @@ def _hello(kind: Kind, url: str, credentials: Credentials, report: Report) -> Ac
 
 def _name_for(url: str) -> str:
     return "localhost" if is_loopback(url) else str(urlsplit(url).hostname)[:90]
+
+
+def disconnect(
+    database: Database,
+    connection_id: str,
+    erase: bool,
+    save_to: Path | None = None,
+    discard: bool = False,
+    report: Report = silently,
+) -> None:
+    """Refuses while work is unsent, unless that is saved to a file or is to be discarded."""
+    with locked(lock_of(database, connection_id), reporting_pause(report)):
+        with database.write() as tx:
+            connection = connections.find(tx, connection_id)
+            unsent = sync_status.of(tx, connection).unsent
+            if unsent and save_to:
+                unsent_work.write(database, tx, save_to, connection_id)
+            elif unsent and not discard:
+                what = counted(unsent, "change has", "changes have")
+                raise Conflict(f"{what} not reached {connection.name}.", "unsent")
+            disconnecting.remove(tx, connection, erase=erase)
+        keys.forget(database, connection_id)
+    if erase:
+        bulk.sweep(database)
+        disconnecting.scrub(database)

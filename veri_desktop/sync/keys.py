@@ -15,13 +15,6 @@ HeldKeys = dict[str, Credentials]
 
 _SERVICE = "veri-desktop"
 
-PLACES = {
-    "keychain": "in the system keychain",
-    "file": "in a private file",
-    "offer": "where it was found",
-    "run": "for this run only",
-}
-
 
 def _file(database: Database, connection_id: str) -> Path:
     return Path(database.location).parent / "keys" / f"{connection_id}.json"
@@ -30,7 +23,7 @@ def _file(database: Database, connection_id: str) -> Path:
 def save(
     database: Database, connection_id: str, credentials: Credentials, *, allow_file: bool
 ) -> str:
-    """Says which of `PLACES` took it."""
+    """Says where: in the “keychain”, in a “file”, or nowhere beyond this “run”."""
     import keyring
 
     forget(database, connection_id)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
+from veri_desktop.domain import sync_wording
 from veri_desktop.domain.base import new_id
 from veri_desktop.domain.errors import VeriError
 from veri_desktop.domain.progress import Progress, Report, silently
@@ -23,6 +24,10 @@ class Checkout:
     granted: int
     held_until: datetime | None  # The earliest, by this computer's clock.
     repeated: bool  # The server gave the same item again rather than one more.
+
+    @property
+    def summary(self) -> str:
+        return sync_wording.taken(self.asked, self.granted, self.held_until, repeated=self.repeated)
 
 
 def everything(link: Link, watching: str | None = None) -> None:

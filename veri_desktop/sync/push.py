@@ -1,5 +1,6 @@
 """Drains the outbox. Call it inside `Link.talking`."""
 
+import sys
 from dataclasses import replace
 from functools import cache, partial
 
@@ -16,17 +17,20 @@ from veri_desktop.sync.link import Link
 _MOST_FAILURES_IN_A_ROW = 12
 
 
-def push(link: Link, *, hurry: bool = False, report: Report = silently) -> int:
+def push(
+    link: Link, *, hurry: bool = False, batches: int = sys.maxsize, report: Report = silently
+) -> int:
     """Sends all that is due, and says how much arrived. In a `hurry`, undo gets no time."""
     sender, queue_of = _Sender(link), cache(partial(queue_for_remote, link.database))
-    while True:
+    for _ in range(batches):
         with link.database.read() as tx:
             due = sending.due(tx, link.connection.id, link.remote.batch_size, hurry=hurry)
             batch = sending.entries(tx, due, link.connection.account.name, queue_of) if due else []
         if not batch:
-            return sender.delivered
+            break
         report(Progress(0, f"Sending: {counted(sender.delivered, 'change')} so far"))
         sender.send(_worth_sending(link, batch))
+    return sender.delivered
 
 
 def _worth_sending(link: Link, batch: list[Entry]) -> list[Entry]:

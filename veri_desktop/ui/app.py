@@ -49,7 +49,7 @@ def run(file: Path | None = None, queue: str | None = None) -> int:
         _serve(window, request)
         QTimer.singleShot(500, window, lambda: transfers.sweep_if_needed(window.context))
         for stop in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(stop, lambda *_: QTimer.singleShot(0, window, window.close))
+            signal.signal(stop, lambda *_: QTimer.singleShot(0, window, window.quit_now))
         gc.freeze()  # What is loaded stays, so the collector need not pause to look through it.
         gc.enable()
         return app.exec()

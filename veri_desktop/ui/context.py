@@ -12,6 +12,7 @@ from veri_desktop.store import reviewers, settings
 from veri_desktop.store.database import Database
 from veri_desktop.ui.commands import Actions, Keymap
 from veri_desktop.ui.jobs import JobRunner
+from veri_desktop.ui.sync.client import SyncClient
 from veri_desktop.ui.widgets.buttons import Button, Look
 
 
@@ -36,6 +37,7 @@ class Context(QObject):
             self.reviewer: Reviewer = reviewers.me(tx)
         self.keymap = Keymap(self.preference("keys", {}))
         self.jobs = JobRunner(database, self)
+        self.sync = SyncClient(database, self)
 
     def preference(self, name: str, default: Any) -> Any:
         return self._preferences.get(name, default)

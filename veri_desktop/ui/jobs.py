@@ -113,6 +113,13 @@ class JobRunner(QObject):
             with suppress(OSError):  # It has just ended.
                 self._child[1].send("cancel")
 
+    def withdraw(self, job: Job) -> None:
+        """Cancels that job, whether it is running or still waits its turn."""
+        if job is self.running:
+            self.cancel()
+        elif job in self._waiting:
+            self._waiting.remove(job)
+
     def stop(self, patience_seconds: float = 0) -> None:
         """Ends all work with no callbacks. What it leaves hidden is swept at the next start."""
         self._waiting.clear()

@@ -14,6 +14,8 @@ SCREENS = {
     "datasets": "veri_desktop.ui.datasets.screen:DatasetsScreen",
     "calibration": "veri_desktop.ui.calibration.screen:CalibrationScreen",
     "configs": "veri_desktop.ui.configs.screen:ConfigsScreen",
+    "servers": "veri_desktop.ui.sync.servers:ServersScreen",
+    "attention": "veri_desktop.ui.sync.attention:AttentionScreen",
 }
 
 

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QFrame, QListWidgetItem
 
 from veri_desktop.domain.queues import Counts
 from veri_desktop.store import queues
+from veri_desktop.store.tables import LOCAL
 from veri_desktop.ui import theme
 from veri_desktop.ui.commands import BY_ID
 from veri_desktop.ui.context import Context
@@ -21,6 +22,8 @@ class Sidebar(QFrame):
         self._rows: dict[str, QListWidgetItem] = {}  # By screen name or queue id.
         self._current = ""
         self.queue_names: dict[str, str] = {}
+        self.owners: dict[str, str] = {}  # Each queue's connection.
+        self._sections: list[tuple[str, dict[str, str]]] = []
         self.list = hinted_list("Places and queues")
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.list.itemClicked.connect(self._go)
@@ -31,10 +34,22 @@ class Sidebar(QFrame):
     def refresh(self) -> None:
         with self._context.database.read() as tx:
             summaries = queues.summaries(tx)
-        names = {summary.queue.id: summary.queue.name for summary in summaries}
-        if names != self.queue_names or not self._rows:
-            self.queue_names = names
+        self.queue_names = {summary.queue.id: summary.queue.name for summary in summaries}
+        self.owners = {summary.queue.id: summary.queue.connection_id for summary in summaries}
+        statuses = self._context.sync.statuses
+        refused = sum(status.refused for status in statuses.values())
+        needed = {"servers": bool(statuses), "attention": bool(refused)}
+        places = [name for name in SCREENS if needed.get(name, True) or name == self._current]
+        sections = [("WORKSPACE", {name: BY_ID[f"app.{name}"].title for name in places})]
+        for owner in dict.fromkeys([*statuses, LOCAL, *self.owners.values()]):
+            heading = statuses[owner].connection.name if owner in statuses else "On this computer"
+            its = {key: name for key, name in self.queue_names.items() if self.owners[key] == owner}
+            sections.append((heading.upper(), its))
+        if sections != self._sections:
+            self._sections = sections
             self._build()
+        if "attention" in self._rows:
+            self._rows["attention"].setData(HINT_ROLE, f"{refused:,}" if refused else "")
         for summary in summaries:
             self._show_count(summary.queue.id, summary.counts)
 
@@ -43,8 +58,7 @@ class Sidebar(QFrame):
         self.setFixedWidth(min(theme.px(196), 240))
         self.list.clear()
         self._rows = {}
-        places = {name: BY_ID[f"app.{name}"].title for name in SCREENS}
-        for heading, rows in (("WORKSPACE", places), ("ON THIS COMPUTER", self.queue_names)):
+        for heading, rows in self._sections:
             if rows:
                 item = QListWidgetItem(("\n" if self._rows else "") + heading)
                 item.setFlags(Qt.ItemFlag.NoItemFlags)

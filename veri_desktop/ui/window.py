@@ -10,6 +10,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QStackedWidget
 
 from veri_desktop.domain.errors import NotFound, VeriError
+from veri_desktop.domain.wording import counted
 from veri_desktop.ui import theme, transfers
 from veri_desktop.ui.commands import Actions
 from veri_desktop.ui.context import Context, Screen
@@ -21,6 +22,7 @@ from veri_desktop.ui.review.screen import ReviewScreen
 from veri_desktop.ui.screens import SCREENS, make_screen
 from veri_desktop.ui.sidebar import Sidebar
 from veri_desktop.ui.status_bar import StatusBar
+from veri_desktop.ui.sync import actions as sync_actions
 from veri_desktop.ui.widgets.basics import column, frame, row
 from veri_desktop.ui.widgets.dialogs import Question, TextQuestion
 from veri_desktop.ui.widgets.picker import Option, Picker
@@ -61,6 +63,9 @@ class MainWindow(QMainWindow):
         context.review_requested.connect(self.review)
         context.review_offered.connect(self._review_if_idle)
         context.changed.connect(self.refresh)
+        context.sync.news.connect(self.refresh)
+        self._asked_for_key: set[str] = set()
+        self._quit_is_settled = False
 
         self._seen_change = context.database.change_mark()
         self._watch = QTimer(self, interval=_WATCH_MS)
@@ -68,6 +73,7 @@ class MainWindow(QMainWindow):
         self._watch.start()
         self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
         self.restoreGeometry(QByteArray.fromBase64(context.preference("geometry", "").encode()))
+        context.sync.refresh()
         self.sidebar.refresh()
 
     def _own_commands(self) -> Actions:
@@ -82,6 +88,7 @@ class MainWindow(QMainWindow):
             "app.sample": self._open_sample,
             "app.new_queue": self._new_queue,
             "app.new_config": self._new_config,
+            "app.connect": partial(sync_actions.connect, self, context),
             "app.rename_me": self._ask_name,
             "app.quit": self.close,
             "app.zoom_in": partial(self._zoom, 1),
@@ -97,6 +104,9 @@ class MainWindow(QMainWindow):
         if queue_id := self.current.queue_id():
             actions["app.export"] = partial(transfers.choose_export, self, self.context, queue_id)
             actions["app.pack"] = partial(transfers.choose_pack, self, self.context, queue_id)
+        if self.context.sync.statuses:
+            owner = self.sidebar.owners.get(queue_id or "", "")
+            actions |= sync_actions.available(self, self.context, queue_id, owner)
         if self.context.jobs.running:
             actions["app.cancel_job"] = self.context.jobs.cancel
         return actions
@@ -146,10 +156,26 @@ class MainWindow(QMainWindow):
 
     def _review_if_idle(self, queue_id: str) -> None:
         """A finished import never takes the screen from someone who is busy with it."""
-        reviewing = isinstance(self.current, ReviewScreen) and self.current.flow.sheet
-        in_dialog = any(dialog.isVisible() for dialog in self.findChildren(QDialog))
-        if not (reviewing or in_dialog):
+        if not self._is_busy():
             self.review(queue_id)
+
+    def _is_busy(self) -> bool:
+        reviewing = isinstance(self.current, ReviewScreen) and self.current.flow.sheet
+        return bool(reviewing) or any(dialog.isVisible() for dialog in self.findChildren(QDialog))
+
+    def _ask_for_keys(self) -> None:
+        """Once each, and never under the fingers of someone who is reviewing."""
+        sync = self.context.sync
+        for server in filter(None, map(sync.server, sync.heard)):
+            if server.state == "online":
+                self._asked_for_key.discard(server.id)
+            elif (
+                server.state == "signed_out"
+                and server.id not in self._asked_for_key
+                and not self._is_busy()
+            ):
+                self._asked_for_key.add(server.id)
+                sync_actions.connect(self, self.context, server)
 
     def _show(self, screen: Screen, place: str) -> None:
         if screen.name not in self._screens:
@@ -158,15 +184,18 @@ class MainWindow(QMainWindow):
         self.current = screen
         self._stack.setCurrentWidget(screen)
         self.sidebar.select(place)
+        self.context.sync.watch(place if isinstance(screen, ReviewScreen) else None)
         self._menus.show_for(screen.name)
 
     def refresh(self) -> None:
+        self.context.sync.refresh()
         self.sidebar.refresh()
         try:
             self.current.refresh()
         except NotFound as error:
             self.go("queues")
             self.context.said.emit(str(error))
+        self._ask_for_keys()
 
     def notice_outside_changes(self) -> None:
         """Commands, imports and the server write to the same file."""
@@ -261,6 +290,10 @@ class MainWindow(QMainWindow):
                 self, "These answers are not saved", message, "Quit anyway", self._abandon, "danger"
             )
             return
+        self.context.sync.stop()
+        if not self._quit_is_settled and self._tell_of_unsent_work():
+            event.ignore()
+            return
         self._watch.stop()
         self.context.jobs.stop(patience_seconds=2)
         try:
@@ -269,6 +302,27 @@ class MainWindow(QMainWindow):
         except VeriError:
             log.warning("The window's size was not saved.")
 
+    def _tell_of_unsent_work(self) -> bool:
+        sync = self.context.sync
+        sync.refresh()
+        if not sync.unsent:
+            return False
+        message = (
+            f"{counted(sync.unsent, 'change has', 'changes have')} not reached the server yet. It "
+            "is safe to quit: everything is saved on this computer, and is sent when you next open "
+            "Veri Desktop online."
+        )
+        if refused := sum(status.refused for status in sync.statuses.values()):
+            message += f" Of those, {counted(refused, 'waits', 'wait')} under Needs attention."
+        question = Question(self, "Your work is saved", message, "Quit", self.quit_now)
+        question.rejected.connect(sync.resume)
+        question.rejected.connect(self.refresh)
+        return True
+
+    def quit_now(self) -> None:
+        self._quit_is_settled = True
+        self.close()
+
     def _abandon(self) -> None:
         self.current = Screen(self.context)
-        self.close()
+        self.quit_now()

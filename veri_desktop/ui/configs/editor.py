@@ -1,20 +1,25 @@
 """Creates a score config, or its next version."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QScrollArea, QStackedWidget, QWidget
+from shiboken6 import isValid
 
+from veri_desktop.domain.base import Named
+from veri_desktop.domain.remote import Connection, RemoteConfig
 from veri_desktop.domain.score_configs import ConfigSpec, Label, Scope, ScoreConfig
 from veri_desktop.domain.wording import counted
-from veri_desktop.store import queues, score_configs
+from veri_desktop.store import cache, queues, score_configs
 from veri_desktop.ui import theme
 from veri_desktop.ui.configs.words import SCOPES, TYPES
 from veri_desktop.ui.context import Context
 from veri_desktop.ui.keys import key_name
+from veri_desktop.ui.sync.working import WorkingDialog
 from veri_desktop.ui.widgets import basics
 from veri_desktop.ui.widgets.basics import (
     choice_box,
@@ -27,7 +32,6 @@ from veri_desktop.ui.widgets.basics import (
     row,
     tick_box,
 )
-from veri_desktop.ui.widgets.dialogs import Dialog
 
 
 class _LabelRows(QWidget):
@@ -92,7 +96,7 @@ class _LabelRows(QWidget):
         return {"labels": labels, "pass_labels": passing, "ordered": self.ordered.isChecked()}
 
 
-class ConfigEditor(Dialog):
+class ConfigEditor(WorkingDialog):
     def __init__(
         self,
         parent: QWidget,
@@ -100,10 +104,11 @@ class ConfigEditor(Dialog):
         config: ScoreConfig | None = None,
         on_saved: Callable[[ScoreConfig], object] | None = None,
         scope: Scope = "single_turn",
+        server: Connection | None = None,
     ) -> None:
         title = f"Edit “{config.name}”" if config else "New score config"
-        super().__init__(parent, title, "Save")
-        self._context, self._config, self._on_saved = context, config, on_saved
+        super().__init__(parent, context, f"{title} on {server.name}" if server else title, "Save")
+        self._server, self._config, self._on_saved = server, config, on_saved
         spec = config.spec if config else None
         self.name = line_box("Name", config.name if config else "", "Such as Tone")
         self.description = line_box("Question", spec.description if spec else "", "Optional")
@@ -152,7 +157,7 @@ class ConfigEditor(Dialog):
             body.addWidget(basics.Label(note, "muted", wrap=True))
             with context.database.read() as tx:
                 using = len(queues.pinning(tx, config.id))
-            if using:
+            if using and not server:
                 self.move_queues.setText(
                     f"Use the new version in {counted(using, 'queue')} from now on"
                 )
@@ -180,6 +185,9 @@ class ConfigEditor(Dialog):
 
     def act(self) -> None:
         spec = self._spec()
+        if self._server:
+            self._save_on(self._server, spec)
+            return
         with self._context.database.write() as tx:
             if self._config is None:
                 saved = score_configs.create(tx, self.name.text(), spec)
@@ -191,3 +199,19 @@ class ConfigEditor(Dialog):
         self._context.changed.emit()
         if self._on_saved:
             self._on_saved(saved)
+
+    def _save_on(self, server: Connection, spec: ConfigSpec) -> None:
+        from veri_desktop.sync.managing import save_config
+
+        wanted = RemoteConfig("", Named.checked(name=self.name.text()).name, spec)
+        if self._config:
+            with self._context.database.read() as tx:
+                (there,) = cache.configs(tx, [self._config.version_id]).values()
+            wanted = replace(there, spec=spec)
+        owner, on_saved = self.parentWidget(), self._on_saved
+
+        def saved(config: ScoreConfig) -> None:
+            if on_saved and isValid(owner):
+                on_saved(config)
+
+        self.work("Saving", save_config, (server.id, wanted, self._context.sync.keys), saved)

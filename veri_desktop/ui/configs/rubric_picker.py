@@ -7,10 +7,11 @@ from PySide6.QtWidgets import QListWidgetItem, QWidget
 
 from veri_desktop.domain.presets import PRESETS
 from veri_desktop.domain.queues import SCOPES_FOR
+from veri_desktop.domain.remote import Connection, RemoteConfig
 from veri_desktop.domain.score_configs import ScoreConfig
 from veri_desktop.domain.targets import TargetKind
 from veri_desktop.domain.wording import shortened
-from veri_desktop.store import score_configs
+from veri_desktop.store import cache, score_configs
 from veri_desktop.store.database import Transaction
 from veri_desktop.store.tables import LOCAL
 from veri_desktop.ui.configs import words
@@ -30,8 +31,15 @@ def _name(choice: Choice) -> str:
 class RubricPicker(QWidget):
     """Questions are asked in the order they were ticked."""
 
-    def __init__(self, context: Context, target_type: TargetKind, ticked: Sequence[Choice]) -> None:
+    def __init__(
+        self,
+        context: Context,
+        target_type: TargetKind,
+        ticked: Sequence[Choice],
+        server: Connection | None = None,
+    ) -> None:
         super().__init__()
+        self._server, self._can_create = server, not server or server.can("manage_configs")
         self._context, self._ticked = context, list(ticked)
         self._pinned = [choice for choice in ticked if isinstance(choice, ScoreConfig)]
         self._choices: list[Choice] = []
@@ -43,17 +51,22 @@ class RubricPicker(QWidget):
         heading = row(Label("Questions to ask", "strong"), None, Label("Space ticks", "muted"))
         footer = row(self._order, new)
         footer.setStretch(0, 1)
+        if not self._can_create:
+            new.hide()
         self.setLayout(column(heading, self.list, footer, spacing=5))
         self.set_target_type(target_type)
 
     def set_target_type(self, target_type: TargetKind) -> None:
         self._target_type, scopes = target_type, SCOPES_FOR[target_type]
         with self._context.database.read() as tx:
-            latest = score_configs.latest(tx, connection_id=LOCAL)
+            latest = score_configs.latest(
+                tx, connection_id=self._server.id if self._server else LOCAL
+            )
         versions = {config.version_id: config for config in (*self._pinned, *latest)}.values()
         fitting = [config for config in versions if config.spec.scope in scopes]
         by_name = {config.name.casefold(): config for config in fitting}
-        self._choices = [*fitting, *(name for name in PRESETS if name not in by_name)]
+        presets = [name for name in PRESETS if name not in by_name and self._can_create]
+        self._choices = [*fitting, *presets]
         ticked = (by_name.get(c, c) if isinstance(c, str) else c for c in self._ticked)
         self._ticked = [choice for choice in ticked if choice in self._choices]
         self.list.clear()
@@ -93,7 +106,19 @@ class RubricPicker(QWidget):
             self.set_target_type(self._target_type)
             self.list.setFocus()
 
-        ConfigEditor(self, self._context, on_saved=add, scope=SCOPES_FOR[self._target_type][0])
+        scope = SCOPES_FOR[self._target_type][0]
+        ConfigEditor(self, self._context, on_saved=add, scope=scope, server=self._server)
+
+    def remote_configs(self, tx: Transaction) -> tuple[RemoteConfig, ...]:
+        """A preset has no id, as it is not on the server yet."""
+        scope = SCOPES_FOR[self._target_type][0]
+        known = cache.configs(tx, (c.version_id for c in self._ticked if not isinstance(c, str)))
+        return tuple(
+            RemoteConfig("", c, PRESETS[c].changed(scope=scope))
+            if isinstance(c, str)
+            else known[c.version_id]
+            for c in self._ticked
+        )
 
     def configs(self, tx: Transaction) -> list[ScoreConfig]:
         """Creates the presets that are ticked."""

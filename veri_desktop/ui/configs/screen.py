@@ -1,11 +1,13 @@
 """The list of score configs."""
 
+from veri_desktop.domain.remote import Connection
 from veri_desktop.domain.score_configs import ScoreConfig
 from veri_desktop.store import score_configs
 from veri_desktop.ui.commands import Actions
 from veri_desktop.ui.configs import words
 from veri_desktop.ui.configs.editor import ConfigEditor
 from veri_desktop.ui.context import Context
+from veri_desktop.ui.sync.actions import archive_config
 from veri_desktop.ui.widgets.basics import Label, centred, row, short_date
 from veri_desktop.ui.widgets.list_screen import ListScreen
 from veri_desktop.ui.widgets.table import Cell, Table
@@ -27,12 +29,19 @@ class ConfigsScreen(ListScreen[ScoreConfig]):
             context, "Score configs", [new], Table("Score configs", _HEADERS, (0, 1)), empty
         )
         self._show_archived = False
+        self._servers: dict[str, Connection | None] = {}  # By config id.
         self.on_button_or_double_click("configs.edit")
 
     def commands(self) -> Actions:
         always = {"configs.show_archived": self._toggle_archived}
         if (config := self.selected) is None:
             return {"configs.edit": lambda: ConfigEditor(self, self.context), **always}
+        if server := self._servers.get(config.id):
+            changes = {
+                "configs.edit": lambda: ConfigEditor(self, self.context, config, server=server),
+                "configs.archive": lambda: archive_config(self, self.context, config, server),
+            }
+            return {**(changes if server.can("manage_configs") else {}), **always}
         return {
             "configs.edit": lambda: ConfigEditor(self, self.context, config),
             "configs.archive": lambda: self._archive(config),
@@ -45,7 +54,8 @@ class ConfigsScreen(ListScreen[ScoreConfig]):
     def refresh(self) -> None:
         with self.context.database.read() as tx:
             configs = score_configs.latest(tx, include_archived=self._show_archived)
-        self.show_entries(configs, [_cells(config) for config in configs])
+            self._servers = {c.id: score_configs.server_of(tx, c.id) for c in configs}
+        self.show_entries(configs, [_cells(c, self._servers[c.id]) for c in configs])
 
     def _toggle_archived(self) -> None:
         self._show_archived ^= True
@@ -61,15 +71,17 @@ class ConfigsScreen(ListScreen[ScoreConfig]):
         )
 
 
-def _cells(config: ScoreConfig) -> list[Cell]:
+def _cells(config: ScoreConfig, server: Connection | None) -> list[Cell]:
     spec, archived = config.spec, config.archived_at is not None
+    about = (server.name if server else "", "Archived" if archived else spec.description)
+    editable = not server or server.can("manage_configs")
     return [
-        Cell(config.name, "Archived" if archived else spec.description, bold=True, muted=archived),
+        Cell(config.name, " · ".join(filter(None, about)), bold=True, muted=archived),
         Cell(words.answers(spec)),
         Cell(words.pass_rule(spec) or "No rule", muted=not words.pass_rule(spec)),
         Cell(words.SCOPES[spec.scope]),
         Cell(str(config.version)),
         Cell(short_date(config.created_at), muted=True),
-        Cell("Edit", button=True),
-        Cell("···", muted=True),
+        Cell("Edit", button=True) if editable else Cell(),
+        Cell("···" if editable else "", muted=True),
     ]

@@ -1,16 +1,23 @@
 """Creates or edits a queue."""
 
+from dataclasses import replace
+
 from PySide6.QtWidgets import QWidget
 
+from veri_desktop.domain.errors import Forbidden
 from veri_desktop.domain.queues import (
     MAX_RESERVATION_MINUTES,
     MAX_REVIEWS_PER_ITEM,
     Queue,
     QueueSettings,
+    check_pins,
 )
-from veri_desktop.store import queues
+from veri_desktop.domain.remote import Connection, RemoteQueue
+from veri_desktop.store import cache, queues
 from veri_desktop.ui.configs.rubric_picker import RubricPicker
 from veri_desktop.ui.context import Context
+from veri_desktop.ui.sync.queue_fields import ServerFields
+from veri_desktop.ui.sync.working import WorkingDialog
 from veri_desktop.ui.widgets.basics import (
     TextBox,
     choice_box,
@@ -21,7 +28,6 @@ from veri_desktop.ui.widgets.basics import (
     row,
     tick_box,
 )
-from veri_desktop.ui.widgets.dialogs import Dialog
 
 TARGET_TYPES: dict[object, str] = {
     "trace": "Requests and their answers (traces)",
@@ -31,17 +37,31 @@ TARGET_TYPES: dict[object, str] = {
 }
 
 
-class QueueEditor(Dialog):
-    def __init__(self, parent: QWidget, context: Context, queue: Queue | None = None) -> None:
-        super().__init__(parent, f"Edit “{queue.name}”" if queue else "New queue", "Save")
-        self._context, self._queue = context, queue
+class QueueEditor(WorkingDialog):
+    def __init__(
+        self,
+        parent: QWidget,
+        context: Context,
+        queue: Queue | None = None,
+        server: Connection | None = None,
+    ) -> None:
+        server = context.sync.server(queue.connection_id) if queue else server
+        if server and not server.can("manage_queues"):
+            raise Forbidden(f"Only an admin of {server.name} can change its queues.")
+        title = f"Edit “{queue.name}”" if queue else "New queue"
+        super().__init__(parent, context, f"{title} on {server.name}" if server else title, "Save")
+        self._queue, self._server, self._there = queue, server, None
         now = queue.settings if queue else QueueSettings(name="new")
+        if queue and server:
+            with context.database.read() as tx:
+                self._there = cache.queue(tx, queue.id)
+            now = self._there.settings
         self.name = line_box("Name", queue.name if queue else "", "Such as refund-review")
         self.description = line_box("Description", now.description, "What this queue is for")
         self.instructions = TextBox("Instructions", "Shown beside every item. Markdown works.")
         self.instructions.show_text(now.instructions)
         self.target_type = choice_box("What is reviewed", TARGET_TYPES, now.target_type)
-        self.rubric = RubricPicker(context, now.target_type, queue.pins if queue else ())
+        self.rubric = RubricPicker(context, now.target_type, queue.pins if queue else (), server)
         self.target_type.currentIndexChanged.connect(
             lambda: self.rubric.set_target_type(self.target_type.currentData())
         )
@@ -53,19 +73,31 @@ class QueueEditor(Dialog):
             "Dataset for corrections", now.dataset or "", "Optional, such as golden"
         )
         self.blind = tick_box("Hide other scores until an item is completed", now.blind)
+        ours = [
+            field("Dataset for corrections", self.dataset),
+            field("Reviews per item", self.reviews),
+        ]
+        hold = field("An item stays reserved for", self.minutes)
         left = column(
             field("Name", self.name),
             field("Description", self.description),
             field("Instructions", self.instructions),
-            field("Dataset for corrections", self.dataset),
-            row(
-                field("An item stays reserved for", self.minutes),
-                field("Reviews per item", self.reviews),
-            ),
+            ours[0],
+            row(hold, ours[1]),
             self.blind,
             spacing=12,
         )
         right = column(field("What is reviewed", self.target_type), self.rubric, spacing=12)
+        if server:
+            self.on_server = ServerFields(server, self._there)
+            right.addWidget(self.on_server)
+            right.setStretchFactor(self.rubric, 1)
+            for part in () if server.can("all_settings") else (*ours, self.blind):
+                part.hide()
+            if not server.can("holds"):
+                hold.hide()
+            for fixed in (self.target_type, self.rubric):
+                fixed.setEnabled(queue is None or server.can("all_settings"))
         body = row(left, right, spacing=24)
         body.setStretch(0, 1)
         body.setStretch(1, 1)
@@ -83,9 +115,28 @@ class QueueEditor(Dialog):
             blind=self.blind.isChecked(),
             dataset=self.dataset.text().strip() or None,
         )
+        if self._server:
+            self._save_on(self._server, settings)
+            return
         with self._context.database.write() as tx:
             if self._queue:
                 queues.update(tx, self._queue.id, settings, self.rubric.configs(tx))
             else:
                 queues.create(tx, settings, self.rubric.configs(tx))
         self._context.changed.emit()
+
+    def _save_on(self, server: Connection, settings: QueueSettings) -> None:
+        from veri_desktop.sync.managing import save_queue
+
+        with self._context.database.read() as tx:
+            pins = self.rubric.remote_configs(tx)
+        if not pins:
+            check_pins(settings.target_type, ())
+        wanted = replace(
+            self._there or RemoteQueue("", settings, ()),
+            settings=settings,
+            pins=pins,
+            reviewers=self.on_server.reviewers(),
+            definition=self.on_server.definition(),
+        )
+        self.work("Saving", save_queue, (server.id, wanted, self._context.sync.keys))

@@ -1,12 +1,14 @@
 """The list of queues, which on a first run is the welcome."""
 
 from veri_desktop.domain.queues import Queue
+from veri_desktop.domain.remote import Connection
 from veri_desktop.domain.wording import counted
 from veri_desktop.store import queues
 from veri_desktop.store.queues import QueueSummary
 from veri_desktop.ui import transfers
 from veri_desktop.ui.commands import Actions
 from veri_desktop.ui.context import Context
+from veri_desktop.ui.sync import actions as sync_actions
 from veri_desktop.ui.widgets.basics import Label, centred, row, short_date
 from veri_desktop.ui.widgets.buttons import Button
 from veri_desktop.ui.widgets.dialogs import Question
@@ -49,22 +51,35 @@ class QueuesScreen(ListScreen[QueueSummary]):
             Label("Or drop a file anywhere on this window.", "muted"),
         )
         self._archived_button = context.button("", "queues.show_archived", "quiet")
+        self._offline_button = context.button("Take offline…", "app.take_offline")
         buttons = [
             self._archived_button,
+            self._offline_button,
             context.button("Open a file", "app.open"),
+            context.button("Connect a server", "app.connect"),
             context.button("New queue", "app.new_queue", "primary"),
         ]
         super().__init__(context, "Queues", buttons, Table("Queues", _HEADERS, (0, 1)), welcome)
         self._show_archived = False
         self.on_button_or_double_click("queues.process")
+        self.table.selectionModel().currentRowChanged.connect(self._show_buttons)
 
     def commands(self) -> Actions:
         always = {"queues.show_archived": self._toggle_archived}
         if self.selected is None:
             return {"queues.process": lambda: self.context.command.emit("app.sample"), **always}
         queue = self.selected.queue
+        process = {"queues.process": lambda: self.context.review_requested.emit(queue.id)}
+        if server := self._server():
+            changes = {
+                "queues.edit": lambda: self._edit(queue),
+                "queues.archive": lambda: sync_actions.archive_queue(
+                    self, self.context, queue, server
+                ),
+            }
+            return {**process, **(changes if server.can("manage_queues") else {}), **always}
         return {
-            "queues.process": lambda: self.context.review_requested.emit(queue.id),
+            **process,
             "queues.add_file": lambda: transfers.choose_import(self, self.context, queue.id),
             "queues.edit": lambda: self._edit(queue),
             "queues.archive": lambda: self._archive(queue),
@@ -72,9 +87,21 @@ class QueuesScreen(ListScreen[QueueSummary]):
             **always,
         }
 
+    def _server(self) -> Connection | None:
+        return (
+            self.context.sync.server(self.selected.queue.connection_id) if self.selected else None
+        )
+
+    def _show_buttons(self) -> None:
+        is_open = self.selected is not None and not self.selected.queue.archived_at
+        self._offline_button.setVisible(is_open and self._server() is not None)
+
     def row_commands(self) -> list[str]:
         first, *rest = super().row_commands()
-        return [first, "app.export", "app.pack", *rest]
+        owner = self.selected.queue.connection_id if self.selected else ""
+        offered = sync_actions.available(self, self.context, self.queue_id(), owner)
+        online = [c for c in ("app.take_offline", "app.give_back", "app.publish") if c in offered]
+        return [first, *online, "app.export", "app.pack", *rest]
 
     def ticked(self) -> set[str]:
         return {"queues.show_archived"} if self._show_archived else set()
@@ -91,7 +118,9 @@ class QueuesScreen(ListScreen[QueueSummary]):
         place = ids.index(selected) if selected in ids else None
         if known and ids and ids[-1] not in known and not shown[-1].queue.archived_at:
             place = len(ids) - 1  # The queue that has just been made.
-        self.show_entries(shown, [_cells(summary) for summary in shown], place)
+        rows = [_cells(s, self.context.sync.server(s.queue.connection_id)) for s in shown]
+        self.show_entries(shown, rows, place)
+        self._show_buttons()
         archived = sum(s.queue.archived_at is not None for s in every)
         self._archived_button.setVisible(archived > 0)
         self._archived_button.set_label(
@@ -135,13 +164,14 @@ class QueuesScreen(ListScreen[QueueSummary]):
         )
 
 
-def _cells(summary: QueueSummary) -> list[Cell]:
+def _cells(summary: QueueSummary, server: Connection | None) -> list[Cell]:
     queue, counts = summary.queue, summary.counts
     archived, skip_rate = queue.archived_at is not None, counts.high_skip_rate
+    about = "Archived" if archived else queue.settings.description
     return [
         Cell(
             queue.name,
-            "Archived" if archived else queue.settings.description,
+            " · ".join(filter(None, (server.name if server else "", about))),
             bold=True,
             muted=archived,
         ),

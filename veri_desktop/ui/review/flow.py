@@ -10,16 +10,41 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 
+from veri_desktop.domain import exact_json
 from veri_desktop.domain.errors import Conflict
-from veri_desktop.domain.queues import Item, Queue
+from veri_desktop.domain.exact_json import Json
+from veri_desktop.domain.queues import Counts, Item, Queue
 from veri_desktop.domain.reviews import Outcome, Reviewer, Score
-from veri_desktop.domain.targets import Parts
-from veri_desktop.store import comments, drafts, holds, items, queues, reviews, scores, targets
+from veri_desktop.domain.targets import ABSENT, Parts
+from veri_desktop.store import (
+    cached_items,
+    comments,
+    connections,
+    dataset_sources,
+    drafts,
+    holds,
+    items,
+    outbox,
+    queues,
+    reviews,
+    scores,
+    targets,
+)
 from veri_desktop.store.database import Database, Transaction
+from veri_desktop.store.tables import LOCAL
 from veri_desktop.ui.review.sheet import Sheet, load_sheet
 
 _PACE_SAMPLE = 30
 _LONGEST_COUNTED_PAUSE_SECONDS = 300
+
+
+def _counts(tx: Transaction, queue: Queue) -> tuple[Counts, Counts, Counts]:
+    """Of the items here, of the whole queue on its server, and of those here or still to come."""
+    here = queues.counts(tx, queue.id)
+    shown = queues.shown_counts(tx, queue, here)
+    if shown is here or cached_items.any_offline(tx, queue.id):
+        return here, shown, here
+    return here, shown, replace(here, pending=here.pending + shown.pending)
 
 
 class ReviewFlow:
@@ -33,18 +58,20 @@ class ReviewFlow:
         self._database, self._me, self._timer = database, reviewer.id, timer
         self._last_activity = timer()
         self._unsaved = False
+        self._asked_about: Sheet | None = None
+        self.awaits_verdicts = False  # The server has been asked for those of the item on screen.
         self.sheet: Sheet | None = None  # None when nothing is left for this reviewer.
         with database.read() as tx:
             self.queue = queues.get(tx, queue_id)
-            self.counts = queues.counts(tx, queue_id)
+            self.counts, self.shown, self.ahead = _counts(tx, self.queue)
             pace = reviews.recent_seconds(tx, queue_id, self._me, _PACE_SAMPLE)
         self._pace = deque(pace, _PACE_SAMPLE)
 
     @property
     def seconds_left(self) -> float | None:
-        if len(self._pace) < 3 or not self.counts.open:
+        if len(self._pace) < 3 or not self.ahead.open:
             return None
-        return statistics.median(self._pace) * self.counts.open
+        return statistics.median(self._pace) * self.ahead.open
 
     def start(self) -> None:
         """Opens the item the reviewer left, if it is unfinished, and otherwise the next pending."""
@@ -147,6 +174,8 @@ class ReviewFlow:
         """Gives back the item, so that nobody waits for it."""
         with self._database.write() as tx:
             self._release(tx)
+            if self.queue.connection_id != LOCAL:
+                cached_items.give_back(tx, self.queue.id, offline_too=False)
 
     def upcoming(self) -> Parts | None:
         """What finishing this item would show, as things stand."""
@@ -159,12 +188,19 @@ class ReviewFlow:
     def refresh(self) -> None:
         """Takes in what other programs have changed. The draft on screen stays as it is."""
         with self._database.read() as tx:
-            queue, counts = queues.get(tx, self.queue.id), queues.counts(tx, self.queue.id)
-            if self.sheet:
+            queue = queues.get(tx, self.queue.id)
+            counts = _counts(tx, queue)
+            given_back = self.sheet and not items.among(tx, queue.id, [self.sheet.item.id])
+            if self.sheet and not given_back:
                 self.sheet.refresh(tx, queue, self._me)
-        more_to_do = self.sheet is None and counts.pending > self.counts.pending
-        self.queue, self.counts = queue, counts
-        if more_to_do:
+                if self.awaits_verdicts and not cached_items.wants_verdicts(tx, self.sheet.item.id):
+                    self.sheet.target = targets.get(tx, self.sheet.target.id)
+                    self.sheet.blind, self.awaits_verdicts = True, False
+        more_to_do = self.sheet is None and counts[0].pending > self.counts.pending
+        self.queue, (self.counts, self.shown, self.ahead) = queue, counts
+        if given_back:
+            self._unsaved = False
+        if more_to_do or given_back:
             self.start()
 
     def post_comment(self) -> None:
@@ -178,11 +214,24 @@ class ReviewFlow:
         """Sends this item to the dataset when it is completed, and later corrections too."""
         if self.sheet:
             with self._database.write() as tx:
-                settings = queues.get(tx, self.queue.id).settings.changed(dataset=name)
-                queue = queues.update(tx, self.queue.id, settings)
-            self.queue, self.sheet.draft.dataset = queue, queue.settings.dataset
+                queue = queues.set_dataset(tx, self.queue, name)
+                if name and self._is_final(tx):  # It can no longer travel inside the review.
+                    dataset_sources.send_target(tx, name, self.sheet.target.id, self._correction())
+                    name = None
+            self.queue, self.sheet.draft.dataset = queue, name and queue.settings.dataset
             self.touch()
             self.save()
+
+    def _is_final(self, tx: Transaction) -> bool:
+        server, review = (
+            connections.of(tx, self.queue.connection_id),
+            self.sheet and self.sheet.review,
+        )
+        return bool(server and review and outbox.is_final(tx, server, review.id))
+
+    def _correction(self) -> Json:
+        text = self.sheet and self.sheet.review and self.sheet.review.correction
+        return exact_json.loads(text) if text else ABSENT
 
     def reveal_verdicts(self) -> list[Score]:
         """Others' scores on this item. Later revisions record that they have been seen."""
@@ -193,6 +242,10 @@ class ReviewFlow:
             raise Conflict("Complete this item first. Until then, other scores stay hidden.")
         with self._database.write() as tx:
             found = [s for s in scores.on_target(tx, sheet.target.id) if s.author != self._me]
+            server = connections.of(tx, self.queue.connection_id)
+            if server and server.can("verdicts") and self._asked_about is not sheet:
+                cached_items.want_verdicts(tx, sheet.item.id)
+                self._asked_about, self.awaits_verdicts = sheet, True
             if found or sheet.withholds_verdicts:
                 scores.mark_verdict_seen(tx, sheet.target.id, self._me)
         sheet.unblind()
@@ -210,9 +263,10 @@ class ReviewFlow:
             if item:
                 drafts.set_bookmark(tx, queue.id, self._me, item.position)
                 sheet = load_sheet(tx, queue, item, targets.get(tx, item.target_id), self._me)
-            counts = queues.counts(tx, queue.id)
-        self.queue, self.sheet, self.counts = queue, sheet, counts
+            counts = _counts(tx, queue)
+        self.queue, self.sheet, (self.counts, self.shown, self.ahead) = queue, sheet, counts
         self._unsaved, self._last_activity = False, self._timer()
+        self.awaits_verdicts = False
 
     def _next(self, tx: Transaction, queue: Queue, *, after: int) -> Item | None:
         self._release(tx)

@@ -3,6 +3,7 @@
 from PySide6.QtWidgets import QWidget
 
 from veri_desktop.domain.queues import Counts, Queue
+from veri_desktop.domain.remote import Connection
 from veri_desktop.domain.wording import counted
 from veri_desktop.ui.context import Context
 from veri_desktop.ui.transfers import is_from_pack
@@ -24,10 +25,18 @@ class EndPage(QWidget):
         buttons = row(None, self._undo, self._skipped, back, self._export, self._answers, None)
         self.setLayout(column(centred(self.heading, self.detail, buttons)))
 
-    def show_state(self, queue: Queue, counts: Counts) -> None:
+    def show_state(self, queue: Queue, here: Counts, counts: Counts) -> None:
+        """`counts` are the whole queue's, of which a server's has only some items `here`."""
+        status = self._context.sync.statuses.get(queue.connection_id)
         tally = f"{counts.completed:,} completed, {counts.skipped:,} skipped."
         if queue.archived_at:
             heading, detail = "This queue is archived", f"Restore it to carry on. {tally}"
+            if status:
+                detail = f"It is closed, or no longer open to you, on {status.connection.name}."
+        elif status and (waiting_for := self._waiting_for(queue, status.connection)):
+            heading, detail = waiting_for
+        elif status and not counts.total:
+            heading, detail = "This queue is empty", "New items appear here as they are added."
         elif not counts.total:
             heading, detail = "This queue is empty", "Drop a file on the window to fill it."
         elif counts.reserved:
@@ -41,8 +50,20 @@ class EndPage(QWidget):
             heading, detail = "All done", f"{tally} Everything is saved."
         self.heading.setText(heading)
         self.detail.setText(detail)
-        self._skipped.setVisible(counts.skipped > 0)
+        self._skipped.setVisible(here.skipped > 0)
         from_pack = is_from_pack(self._context, queue.id)
         self._answers.setVisible(from_pack)
-        self._export.setVisible(counts.total > 0 and not from_pack)
-        self._undo.setVisible(counts.total > 0)
+        self._export.setVisible(here.total > 0 and not from_pack)
+        self._undo.setVisible(here.total > 0)
+
+    def _waiting_for(self, queue: Queue, server: Connection) -> tuple[str, str] | None:
+        sync = self._context.sync
+        if server.id in sync.heard and server.state != "online":
+            needs = "you give its key" if server.state == "signed_out" else "it can be reached"
+            detail = (
+                f"Your work is saved. It goes to {server.name}, and more items come, once {needs}."
+            )
+            return "No more items on this computer", detail
+        if sync.exhausted.get(server.id) != queue.id:
+            return "Getting items…", f"They are on their way from {server.name}."
+        return None

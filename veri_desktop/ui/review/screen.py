@@ -142,7 +142,7 @@ class ReviewScreen(Screen):
             self.context.said.emit("The item stays reserved for you until its time runs out.")
 
     def refresh(self) -> None:
-        before = self.flow.sheet
+        before, awaited = self.flow.sheet, self.flow.awaits_verdicts
         had_content = before and before.target.content is not None
         self.flow.refresh()
         sheet = self.flow.sheet
@@ -156,6 +156,8 @@ class ReviewScreen(Screen):
             self._show_surroundings()
             if not self.panel.shows(sheet.questions):
                 self.panel.show_sheet(sheet)
+            if awaited and not self.flow.awaits_verdicts:
+                self._reveal_verdicts()
 
     def take_focus(self) -> None:
         self.setFocus()
@@ -202,18 +204,18 @@ class ReviewScreen(Screen):
 
     def _show_surroundings(self) -> None:
         queue, counts, sheet = self.flow.queue, self.flow.counts, self.flow.sheet
-        self.context.counts_changed.emit(queue.id, counts)
+        self.context.counts_changed.emit(queue.id, self.flow.shown)
         if not self.items.isHidden():
             self.items.follow(counts, sheet.item.position if sheet else 0)
         if sheet is None:
-            self.end.show_state(queue, counts)
+            self.end.show_state(queue, counts, self.flow.shown)
             return
         self.title.setText(queue.name)
         self.details.setText(description_of(sheet.target))
         self.status.setText(_status_of(sheet))
         shown = self.context.preference("instructions", True)
         self.panel.show_instructions(queue.settings.instructions, shown=shown)
-        self.panel.show_progress(sheet.item.position, counts, self.flow.seconds_left)
+        self.panel.show_progress(sheet.item.position, self.flow.ahead, self.flow.seconds_left)
         self.comments.show_comments(sheet.comments, sheet.draft.comment)
         self.viewer.show_comment_count(len(sheet.comments))
 
@@ -402,10 +404,18 @@ class ReviewScreen(Screen):
     def _post_comment(self) -> None:
         self.flow.post_comment()
         self._show_surroundings()
+        server = self.context.sync.server(self.flow.queue.connection_id)
+        if server and not server.can("comments"):
+            self.context.said.emit(f"{server.name} takes no comments, so this one stays here.")
 
     def _reveal_verdicts(self) -> None:
         found = self.flow.reveal_verdicts()
-        self.viewer.reveal(found, self.sheet.parts)
+        waiting = self.flow.awaits_verdicts and not found
+        self.panel.notice.say(
+            "Other scores show here once the server sends them." * waiting, "info"
+        )
+        if not waiting:
+            self.viewer.reveal(found, self.sheet.parts)
 
 
 def _undone(sheet: Sheet, outcome: str) -> str:

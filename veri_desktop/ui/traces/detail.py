@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QWidget
 
 from veri_desktop.domain.errors import Conflict
 from veri_desktop.domain.targets import Target
-from veri_desktop.store import blindness, comments, dataset_sources, targets
+from veri_desktop.store import blindness, comments, dataset_sources, outbox, targets
 from veri_desktop.ui.commands import Actions
 from veri_desktop.ui.content.figures import description_of
 from veri_desktop.ui.content.target_viewer import TargetViewer
@@ -83,4 +83,17 @@ class TraceDetail(QWidget):
                 dataset_sources.add_target(tx, name, self.viewer.subject_id(tx, span_id))
             self._context.said.emit(f"Added to “{name}”, with its output as the expected answer.")
 
-        pick_dataset(self, self._context, f"Add this {noun} to which dataset?", add)
+        def send(name: str) -> None:
+            with self._context.database.write() as tx:
+                dataset_sources.send_target(tx, name, self.target.id)
+            self._context.changed.emit()
+            self._context.said.emit(f"It goes to “{name}”, with its output as the expected answer.")
+
+        with self._context.database.read() as tx:
+            server = None if span_id else outbox.server_for(tx, self.target.id)
+        question = f"Add this {noun} to which dataset"
+        if server:
+            question = f"{question} on {server.name}?"
+            pick_dataset(self, self._context, question, send, connection_id=server.id)
+        else:
+            pick_dataset(self, self._context, f"{question}?", add)

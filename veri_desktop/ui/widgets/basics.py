@@ -44,6 +44,12 @@ class Label(QLabel):
     def setText(self, text: str) -> None:
         super().setText(printable(text))
 
+    def set_look(self, look: str) -> None:
+        if look != self.property("look"):
+            self.setProperty("look", look)
+            self.style().unpolish(self)
+            self.style().polish(self)
+
 
 class LineLabel(Label):
     """One line that ends in an ellipsis rather than widen the window."""
@@ -67,10 +73,8 @@ class Notice(Label):
         self.hide()
 
     def say(self, text: str, look: str = "error") -> None:
-        if text and look != self.property("look"):
-            self.setProperty("look", look)
-            self.style().unpolish(self)
-            self.style().polish(self)
+        if text:
+            self.set_look(look)
         self.setText(text)
         self.setVisible(bool(text))
 

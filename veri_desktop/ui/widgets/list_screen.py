@@ -28,13 +28,18 @@ class ListScreen(Screen, Generic[Entry]):
         self.header = frame(
             row(Label(title, "title"), None, *buttons, margins=(22, 12, 22, 12)), "header"
         )
-        self.setLayout(column(self.header, self._pages, spacing=0))
+        self._column = column(self.header, self._pages, spacing=0)
+        self._column.setStretchFactor(self._pages, 1)
+        self.setLayout(self._column)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         table.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         table.customContextMenuRequested.connect(self.show_row_menu)
         context.restyled.connect(
             lambda: table.show_rows(table.cells.rows, table.currentIndex().row())
         )
+
+    def add_footer(self, footer: QWidget) -> None:
+        self._column.addWidget(footer)
 
     @property
     def selected(self) -> Entry | None:

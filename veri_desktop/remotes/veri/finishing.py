@@ -1,0 +1,219 @@
+"""Finishing an item with Veri's own routes, exactly once, though `complete` has no key.
+
+Whether late work is taken, and how it is refused, is not known. So a refusal's status decides
+nothing by itself: the item and its scores are read back.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from veri_desktop.domain import exact_json
+from veri_desktop.domain.exact_json import Json
+from veri_desktop.domain.remote import Delivered, Entry, Refused, Result
+from veri_desktop.remotes.http import Http, Rejected
+from veri_desktop.remotes.veri.shapes import QUEUES, ordinary, path
+
+_MOST_TO_PASS = 20  # Only `next` reserves, so retaking an item means taking those before it.
+_AUTHOR_WORDS = ("author", "created_by", "reviewer", "user")
+_SCORE_FILTERS = (("request_id",), ("deployment_id", "thread_id"), ("experiment_id",))
+_PAGE = 50  # The default, since no other `limit` is known to be allowed.
+_ROW_MARK = "veri_desktop_id"
+
+
+def pages(http: Http, route: str, **params: object) -> Iterator[Json]:
+    after = None
+    while True:
+        page = http.get(route, after=after, **params)
+        yield from page["data"]
+        if not (page.get("has_more") and page["data"]) or page["data"][-1]["id"] == after:
+            return
+        after = page["data"][-1]["id"]
+
+
+class Finisher:
+    def __init__(self, http: Http, me: set[str]) -> None:
+        self._http, self._me = http, me
+        self._refuses_late = False
+
+    def review(self, entry: Entry, remember: Callable[[], None]) -> Result:
+        assert entry.review
+        if not entry.memo.get("done"):
+            if entry.held and not entry.memo.get("held"):
+                entry.memo["held"] = True  # So nobody else can have finished it before this try.
+                remember()
+            result = self._finish(entry)
+            if not isinstance(result, Delivered):
+                return result
+        # `complete` makes a row only of a correction.
+        if entry.row and entry.review.correction is None:
+            entry.memo["done"] = True
+            if isinstance(result := self.row(entry, remember), Refused):
+                return Refused("dataset", f"The review itself arrived. {result.detail}", True)
+        return Delivered()
+
+    def _finish(self, entry: Entry) -> Result:
+        try:
+            if entry.tried and self._status(entry) is None:
+                return self._whose(entry)
+            if self._refuses_late and not entry.held:
+                self._retake(entry, 1)
+            refusal = self._post(entry)
+            return Delivered() if refusal is None else self._after(entry, refusal)
+        except Rejected as error:
+            return Refused(
+                "gone" if error.status == 404 else "forbidden" if error.status == 403 else "other",
+                str(error),
+            )
+
+    def _post(self, entry: Entry) -> Rejected | None:
+        review = entry.review
+        assert review
+        body: dict[str, Json] = {"note": review.note} if review.note else {}
+        if review.outcome == "completed":
+            body["scores"] = [{"evaluator_id": c.id, "value": v} for c, v in entry.answers]
+            if review.correction is not None:
+                body["correction"] = exact_json.Raw(review.correction)
+                body |= {"append_to_dataset": review.dataset} if review.dataset else {}
+        action = "complete" if review.outcome == "completed" else "skip"
+        try:
+            self._http.send("POST", self._route(entry, entry.item.id, action), body)
+        except Rejected as refusal:
+            return refusal
+        return None
+
+    def _after(self, entry: Entry, refusal: Rejected) -> Result:
+        status = self._status(entry)
+        if status is None and refusal.status == 404:
+            return Refused("gone", str(refusal))
+        if status is None or refusal.code == "already_reviewed":
+            return self._whose(entry)
+        is_mine = entry.held and status == "reserved"
+        if status == "pending" and self._retake(entry, _MOST_TO_PASS):
+            if (again := self._post(entry)) is None:
+                self._refuses_late = True
+                return Delivered()
+            if self._status(entry) is None or again.code == "already_reviewed":
+                return self._whose(entry)
+            refusal, is_mine = again, True
+        if entry.dataset and "dataset" in f"{refusal.code} {refusal}".lower():
+            return Refused("dataset", str(refusal))
+        if not is_mine:
+            return Refused("late", str(refusal))
+        return Refused("rubric" if refusal.status in (400, 422) else "other", str(refusal))
+
+    def _route(self, entry: Entry, *rest: str) -> str:
+        return path(QUEUES, entry.queue.id, "items", *rest)
+
+    def _status(self, entry: Entry) -> str | None:
+        """None if it is not open. No route reads one item."""
+        return next((s for s in ("reserved", "pending") if self._is_listed(entry, s)), None)
+
+    def _is_listed(self, entry: Entry, status: str) -> bool:
+        route, wanted, seen, stop = self._route(entry), entry.item.id, set(), None
+        for item in pages(self._http, route, status=status):
+            seen.add(item["id"])
+            if len(seen) == _PAGE:  # It is a long list, in order, so find where to stop reading.
+                with suppress(Rejected, IndexError):
+                    stop = self._http.get(route, status=status, after=wanted)["data"][0]["id"]
+            if wanted in seen or stop in seen:
+                break
+        return wanted in seen
+
+    def _retake(self, entry: Entry, most: int) -> bool:
+        passed: list[str] = []
+        try:
+            while len(passed) < most:
+                given = self._http.post(self._route(entry, "next"))
+                if not given or given["item"]["id"] in passed:
+                    return False
+                if given["item"]["id"] == entry.item.id:
+                    return True
+                passed.append(given["item"]["id"])
+            return False
+        except Rejected:
+            return False
+        finally:
+            for item_id in passed:
+                if item_id not in entry.queue.here:
+                    with suppress(Rejected):
+                        self._http.send("POST", self._route(entry, item_id, "release"))
+
+    def _whose(self, entry: Entry) -> Result:
+        """The item has been finished. Was that this very review?"""
+        review, held = entry.review, bool(entry.memo.get("held"))
+        assert review
+        if review.outcome == "skipped":
+            return Delivered() if self._is_listed(entry, "skipped") else Refused("finished")
+        try:
+            found = [self._score(entry, c.id, c.version, answer) for c, answer in entry.answers]
+        except (Rejected, LookupError):  # Its scores cannot be read.
+            if entry.tried and held and not self._is_listed(entry, "skipped"):
+                return Delivered()
+            return Refused("unsure", partly=True) if entry.tried else Refused("finished")
+        if not all(found):
+            return Refused("finished")
+        # With no earlier try, the same answers may be this person's from another computer.
+        only_scores = not review.note and review.correction is None
+        if (held or set(found) == {"mine"}) and (entry.tried or only_scores):
+            return Delivered()
+        return Refused("unsure", "The server has the same answers, from you or another.", True)
+
+    def _score(self, entry: Entry, evaluator: str, version: int | None, answer: object) -> str:
+        """Whether such a score is “mine” or “unsigned”. Empty if there is none."""
+        ids = entry.item.ref
+        names = next((names for names in _SCORE_FILTERS if ids.keys() >= set(names)), None)
+        if names is None:
+            raise LookupError
+        filters = {name: ids[name] for name in names}
+        found = ""
+        for score in pages(
+            self._http, "/v1/scores", evaluator=evaluator, evaluator_version=version, **filters
+        ):
+            elsewhere = score.get("item_id", ids.get("item_id")) != ids.get("item_id")
+            if elsewhere or score.get("source", "human") != "human":
+                continue
+            if ordinary(score["value"]) == answer:
+                signed = [v for k, v in score.items() if v and any(w in k for w in _AUTHOR_WORDS)]
+                authors = (v.values() if isinstance(v, dict) else [v] for v in signed)
+                if any(str(author) in self._me for each in authors for author in each):
+                    return "mine"
+                found = found if signed else "unsigned"
+        return found
+
+    def row(self, entry: Entry, remember: Callable[[], None]) -> Result:
+        """Appending has no key either, so the row carries a mark to look for."""
+        assert entry.dataset
+        assert entry.row
+        route, row = path("/v1/datasets", entry.dataset), exact_json.loads(entry.row)
+        try:
+            if entry.memo.get("dataset") != entry.dataset:
+                entry.memo |= {"head": self._head(entry.dataset), "dataset": entry.dataset}
+                remember()
+            elif self._has_row(route, entry.memo["head"], entry.id):
+                return Delivered()
+            row["metadata"] = {**(row.get("metadata") or {}), _ROW_MARK: entry.id}
+            self._http.send("POST", f"{route}/rows", {"rows": [row]})
+        except Rejected as error:
+            return Refused("dataset", str(error))
+        return Delivered()
+
+    def _head(self, dataset: str) -> int:
+        try:
+            found = self._http.get(path("/v1/datasets", dataset))
+        except Rejected as error:
+            if error.status != 404:
+                raise
+            with suppress(Rejected):
+                self._http.send("POST", "/v1/datasets", {"name": dataset, "format": "eval"})
+            return 0
+        return int(found.get("head_row") or 0)
+
+    def _has_row(self, route: str, since: int | None, mark: str) -> bool:
+        while since is not None:
+            page = self._http.get(f"{route}/rows", since=since)
+            for found in page["rows"]:
+                about = found["row"].get("metadata")
+                if isinstance(about, dict) and about.get(_ROW_MARK) == mark:
+                    return True
+            since = page.get("next_cursor") if page["rows"] else None
+        return False

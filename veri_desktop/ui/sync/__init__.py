@@ -1,0 +1,1 @@
+"""Servers in the window: their state, their dialogs, and Needs attention."""
