@@ -18,7 +18,7 @@ from veri_desktop.cli.main import run
 from veri_desktop.cli.output import say
 from veri_desktop.domain.errors import VeriError
 from veri_desktop.store.database import Database
-from veri_desktop.store.workspace import open_workspace
+from veri_desktop.store.workspace import SCHEMA_VERSION, open_workspace
 
 app = group()
 
@@ -91,6 +91,7 @@ def _modules(_folder: Path) -> str:
 def _workspace(folder: Path) -> str:
     from veri_desktop.store import migrations
 
+    _expect("the latest migration's presence", migrations.knows(SCHEMA_VERSION), True)
     path = folder / "migrated.sqlite3"
     with closing(Database(path)) as database, migrations.transaction(database) as tx:
         migrations.upgrade(tx)

@@ -55,14 +55,15 @@ def open_workspace(location: Path | str | None = None, clock: Clock = utc_now) -
 def back_up(path: Path, label: str) -> Path:
     """Copies a SQLite workspace, whole even while it is in use, into `backups` beside it."""
     copy = path.parent / "backups" / f"{path.stem}-{utc_now():%Y%m%d-%H%M%S}-{label}.sqlite3"
-    _create_privately(copy)
+    partial = copy.with_suffix(".partial")  # One that is cut short must not look like a backup.
+    _create_privately(partial)
     try:
-        with storage_errors(), _read_only(path) as source, closing(sqlite3.connect(copy)) as target:
-            source.backup(target)
+        with storage_errors(), _read_only(path) as source, closing(sqlite3.connect(partial)) as to:
+            source.backup(to)
     except StorageError:
-        copy.unlink()
+        partial.unlink()
         raise
-    return copy
+    return partial.replace(copy)
 
 
 def _resolve(location: Path | str | None) -> Path | str:

@@ -17,13 +17,14 @@ if TYPE_CHECKING:
 log = logging.getLogger("veri_desktop")
 
 LOG_NAME = "veri-desktop.log"
+LOG_FORMAT = "%(asctime)s %(levelname)s %(name)s: %(message)s"
 
 
 def start_log(folder: Path) -> Path:
     path = folder / LOG_NAME
     path.touch(mode=0o600)
     handler = RotatingFileHandler(path, maxBytes=1_000_000, backupCount=1, encoding="utf-8")
-    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
+    handler.setFormatter(logging.Formatter(LOG_FORMAT))
     log.addHandler(handler)
     logging.raiseExceptions = False  # A full disk has its own message.
     if handler.stream:

@@ -37,6 +37,7 @@ def review_in_window(pack: Path) -> str:
         try:
             _Visit(window).run(pack)
         finally:
+            sys.excepthook = sys.__excepthook__
             window.close()
     return app.platformName()
 

@@ -42,7 +42,7 @@ class _Page(Browser):
         self.document().setDefaultStyleSheet(
             f"a {{ color: {c.accent_text}; }} h2 {{ margin-top: {theme.px(22)}px; }}"
             f"p, li {{ line-height: 120%; }} code {{ background: {c.sunken}; }}"
-            f"pre {{ white-space: pre-wrap; }} table {{ border-collapse: collapse; }}"
+            "pre { white-space: pre-wrap; } table { border-collapse: collapse; margin: 10px 0; }"
             f"td, th {{ border: 1px solid {c.edge}; padding: 5px; text-align: left; }}"
         )
 

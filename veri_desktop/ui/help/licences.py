@@ -50,7 +50,7 @@ def library(package: metadata.Distribution) -> Library:
     classified = [c.split(" :: ")[-1] for c in fields.get("classifier", ()) if "License ::" in c]
     stated = fields.get("license_expression") or ", ".join(classified) or fields.get("license", "")
     texts = [
-        file.locate().read_text(encoding="utf-8")
+        file.read_text(encoding="utf-8")
         for file in package.files or ()
         if file.parts[0].endswith(".dist-info")
         and ("licenses" in file.parts or _LICENCE_FILE.match(file.name))
