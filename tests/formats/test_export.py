@@ -144,3 +144,13 @@ def test_a_dataset_goes_out_as_chats_and_as_preferences(db, tmp_path):
     (pair,) = lines_of(path)
     assert (pair["chosen"][0]["content"], pair["rejected"][0]["content"]) == ("It is dry.", ANSWER)
     assert pair["prompt"] == first[:-1]
+
+
+def test_falsy_outputs_stay_distinct_in_every_export(workspace, tmp_path):
+    outputs = [0, False, "", [], None]
+    queue = make_queue(workspace, [Content.of(input="q", output=output) for output in outputs])
+    for name in ("out.jsonl", "out.csv"):
+        export_queue(workspace, queue.id, tmp_path / name)
+    assert repr([line["output"] for line in lines_of(tmp_path / "out.jsonl")]) == repr(outputs)
+    with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as file:
+        assert [row["output"] for row in csv.DictReader(file)] == ["0", "false", "", "[]", "null"]

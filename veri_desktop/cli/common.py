@@ -36,12 +36,15 @@ def group(name: str | None = None, help: str | None = None) -> typer.Typer:
         add_completion=False,
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"]},
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
 
 
 def root_app() -> typer.Typer:
-    app = group()
+    app = group(
+        help="Review what an LLM did.\n\n"
+        "With no command this opens the window, and with a FILE it opens the window on that file."
+    )
 
     def show_version(asked: bool) -> None:
         if asked:
@@ -54,10 +57,7 @@ def root_app() -> typer.Typer:
             bool, typer.Option("--version", callback=show_version, help="Print the version.")
         ] = False,
     ) -> None:
-        """Review what an LLM did.
-
-        With no command this opens the window, and with a FILE it opens the window on that file.
-        """
+        pass
 
     return app
 

@@ -36,7 +36,8 @@ def export_queue(database: Database, queue_id: str, path: Path, report: Report =
         found = reported(results.of_queue(tx, queue_id), total, report)
         if suffix == ".jsonl":
             for result in found:
-                file.write(f"{exact_json.dumps(_line(result, configs))}\n".encode())
+                line = _line(result, result.target.read() or _NO_PARTS, configs)
+                file.write(f"{exact_json.dumps(line)}\n".encode())
         else:
             table = _Table(configs, results.other_score_columns(tx, queue_id))
             rows = (row for result in found for row in table.rows(result))
@@ -52,9 +53,8 @@ def reported(found: Iterable[Result], total: int, report: Report) -> Iterator[Re
         yield result
 
 
-def _line(result: Result, configs: Configs) -> dict[str, Json]:
+def _line(result: Result, parts: Parts, configs: Configs) -> dict[str, Json]:
     target = result.target
-    parts = target.content.read() if target.content else _NO_PARTS
     line = {
         "id": target.external_id,
         "status": result.status,
@@ -146,26 +146,30 @@ class _Table:
         return f"{score.config.name} ({score.source}: {score.author_name})"
 
     def rows(self, result: Result) -> Iterator[list[Json]]:
-        line = _line(result, self._configs)
+        parts = result.target.read() or _NO_PARTS
+        line = _line(result, parts, self._configs)
         comments = "\n".join(f"{c.author.name}: {c.body}" for c in result.comments)
         others = {self._title(score): score.answer for score in result.scores}
-        output = answer_of(line["output"])
-        item = [
-            line["id"],
-            line["status"],
-            *map(_text, (line["input"], output, line.get("expected"))),
-        ]
+        said = (parts.input, answer_of(parts.output), parts.expected)
+        item = [line["id"], line["status"], *map(_text, said)]
         for review in line["reviews"] or [{"scores": {}, "numbers": {}}]:
             row = [*item, *map(review.get, ("reviewer", "outcome", "completed_at"))]
             for name in self._names:
                 row.append(review["scores"].get(name))
                 row += [review["numbers"].get(name)] if name in self._labelled else []
             correction = review.get("correction")
-            correction = None if correction is None else exact_json.loads(str(correction))
+            correction = ABSENT if correction is None else exact_json.loads(str(correction))
             row += [review.get("note"), _text(correction), review.get("seconds")]
-            yield [*row, comments, _text(line.get("fields")), *map(others.get, self._others)]
+            yield [
+                *row,
+                comments,
+                _text(line.get("fields", ABSENT)),
+                *map(others.get, self._others),
+            ]
 
 
 def _text(value: Json) -> str | None:
     """A record's numbers go in as text, since a spreadsheet would round the long ones."""
-    return value if value is None or isinstance(value, str) else exact_json.dumps(value)
+    if value is ABSENT:
+        return None
+    return value if isinstance(value, str) else exact_json.dumps(value)
