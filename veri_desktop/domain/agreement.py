@@ -31,7 +31,7 @@ from veri_desktop.domain.wording import plain_number
 
 MOST_PAIRS = 500
 _FAR_APART = 0.25  # Of the scale: where numbers with no pass mark count as a disagreement.
-_SCATTER_STEPS = 60
+_SCATTER_STEPS = 40
 
 
 class Answers(NamedTuple):
