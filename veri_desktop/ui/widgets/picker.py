@@ -15,10 +15,12 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from veri_desktop.domain.errors import VeriError
 from veri_desktop.domain.wording import printable
 from veri_desktop.ui import theme
 from veri_desktop.ui.keys import key_name
 from veri_desktop.ui.widgets.basics import Label, column
+from veri_desktop.ui.widgets.dialogs import Question
 from veri_desktop.ui.widgets.table import Index
 
 HINT_ROLE = Qt.ItemDataRole.UserRole + 1
@@ -122,7 +124,10 @@ class TypeAhead(QLineEdit):
         if self.list.currentRow() >= 0:
             option = self._options[self.list.currentRow()]
             self.chosen.emit()
-            option.choose()
+            try:
+                option.choose()
+            except VeriError as error:
+                Question(self.window(), "That did not work", str(error))
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         super().focusInEvent(event)
