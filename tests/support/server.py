@@ -111,6 +111,7 @@ def server_thread(database, *, private_webhooks=False, wrap=lambda app: app):
     config = uvicorn.Config(app, log_config=None, access_log=False, ws="none", lifespan="off")
     running = uvicorn.Server(config)
     with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Or each reply takes 40 ms.
         server = Server(f"http://127.0.0.1:{listener.getsockname()[1]}", database)
         thread = threading.Thread(target=running.run, args=[[listener]])
         thread.start()

@@ -21,7 +21,7 @@ from veri_desktop.domain import exact_json
 from veri_desktop.domain.errors import Invalid
 from veri_desktop.domain.queues import Counts, ItemStatus, Queue, QueueSettings
 from veri_desktop.domain.wording import counted
-from veri_desktop.store import items, queues, score_configs
+from veri_desktop.store import connections, items, queues, score_configs
 
 app = group("queues", "Make, fill and list review queues.")
 app.command()(queue_filling.add)
@@ -95,10 +95,12 @@ def list_queues(
     """List queues with their counts."""
     with reading(database) as tx:
         found = queues.summaries(tx, include_archived=include_archived)
+        servers = {server.id: server.name for server in connections.listing(tx)}
     if as_json:
-        say_json([_described(summary.queue, summary.counts) for summary in found])
+        owners = ({"connection": servers.get(s.queue.connection_id, "local")} for s in found)
+        say_json([_described(s.queue, s.counts) | next(owners) for s in found])
     else:
-        _table([(summary.queue, summary.counts) for summary in found])
+        _table([(summary.queue, summary.counts) for summary in found], servers)
 
 
 @app.command()
@@ -110,11 +112,11 @@ def show(
 
     with reading(database) as tx:
         queue = queues.find(tx, reference)
-        counts, additions = queues.counts(tx, queue.id), filling.additions_of(tx, queue.id)
+        counts, additions = queues.shown_counts(tx, queue), filling.additions_of(tx, queue.id)
     if as_json:
         say_json(_described(queue, counts) | {"additions": [a._asdict() for a in additions]})
         return
-    _table([(queue, counts)])
+    _table([(queue, counts)], {})
     for setting, value in queue.settings.model_dump(exclude={"name"}).items():
         if value not in (None, ""):
             say(f"{setting.replace('_', ' ').capitalize()}: {value}")
@@ -203,10 +205,14 @@ def _described(queue: Queue, counts: Counts) -> dict[str, Any]:
     }
 
 
-def _table(found: list[tuple[Queue, Counts]]) -> None:
+def _table(found: list[tuple[Queue, Counts]], servers: dict[str, str]) -> None:
+    def name(queue: Queue) -> str:
+        server = servers.get(queue.connection_id)
+        return f"{server}/{queue.name}" if server else queue.name
+
     header = ("name", "pending", "reserved", "completed", "skipped", "score configs", "archived")
     rows = [
-        (q.name, c.pending, c.reserved, c.completed, c.skipped, _pins(q), q.archived_at)
+        (name(q), c.pending, c.reserved, c.completed, c.skipped, _pins(q), q.archived_at)
         for q, c in found
     ]
     say_table(header, rows, "There are no queues yet.")
