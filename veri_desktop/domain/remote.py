@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
+from veri_desktop.domain.errors import Invalid
 from veri_desktop.domain.queues import Counts, QueueSettings
 from veri_desktop.domain.reviews import Comment, Review, Source
 from veri_desktop.domain.score_configs import Answer, ConfigSpec
 from veri_desktop.domain.targets import NewTarget
+from veri_desktop.domain.wording import shortened
 
 # JSON that a remote keeps in the workspace for its own use. Nothing else looks inside.
 Memo = dict[str, Any]
@@ -23,6 +25,7 @@ Ability = Literal[
     "manage_queues",
     "manage_configs",
     "all_settings",  # Queues have every one of our settings, and their rubric can change.
+    "any_scope",  # A question can be asked of any kind of target.
     "assign",
     "publish",
 ]
@@ -36,6 +39,17 @@ class QueueField:
     label: str
     hint: str = ""
     choices: dict[str, str] = field(default_factory=dict)  # Labels by value. Empty for free text.
+
+    def chosen(self, definition: dict[str, str]) -> str:
+        """A choice can be given by its label."""
+        given = definition.get(self.name, "").strip()
+        if not self.choices or given in self.choices:
+            return given
+        for value, label in self.choices.items():
+            if label == given:
+                return value
+        among = shortened(", ".join(self.choices.values()), 300)
+        raise Invalid(f"{self.label}: choose from {among}.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,6 +93,7 @@ class RemoteScore:
     author: str  # A name.
     reasoning: str | None = None
     error: str | None = None
+    review_id: str | None = None  # If it was sent from a workspace, which may be this one.
 
 
 @dataclass(frozen=True, slots=True)

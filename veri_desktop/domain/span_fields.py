@@ -59,7 +59,10 @@ _KIND = (
     *("openinference.span.kind", "gen_ai.operation.name", "traceloop.span.kind"),
     *("mlflow.spanType", "run_type", "span_kind", "span_type", "type"),
 )
-_MODEL = ("gen_ai.response.model", "gen_ai.request.model", "llm.model_name", "model")
+_MODEL = (
+    *("gen_ai.response.model", "gen_ai.request.model", "llm.model_name"),
+    *("model", "providedModelName"),
+)
 _THREAD = ("gen_ai.conversation.id", "session.id", "langfuse.session.id", "thread_id", "sessionId")
 _KINDS = {
     **dict.fromkeys(("llm", "generation", "chat", "text_completion", "generate_content"), "llm"),

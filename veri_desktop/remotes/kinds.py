@@ -104,6 +104,25 @@ KINDS = {
             variables_need_url=True,
             saved_login=_veri_login,
         ),
+        Kind(
+            "langfuse",
+            "Langfuse",
+            "veri_desktop.remotes.langfuse:Langfuse",
+            "https://cloud.langfuse.com",
+            (
+                Credential("public_key", "Public key", "LANGFUSE_PUBLIC_KEY"),
+                Credential("secret_key", "Secret key", "LANGFUSE_SECRET_KEY"),
+            ),
+            ("LANGFUSE_BASE_URL", "LANGFUSE_HOST"),
+        ),
+        Kind(
+            "phoenix",
+            "Arize Phoenix",
+            "veri_desktop.remotes.phoenix:Phoenix",
+            "http://localhost:6006",
+            (Credential("key", "Key", "PHOENIX_API_KEY", required=False),),
+            ("PHOENIX_ENDPOINT", "PHOENIX_COLLECTOR_ENDPOINT", "PHOENIX_BASE_URL"),
+        ),
     )
 }
 

@@ -123,6 +123,9 @@ def add_scores(tx: Transaction, queue: Queue, target_id: str, found: Sequence[Re
     for score in found:
         if score.error is None and not score.config.spec.accepts(score.answer):
             continue
+        own = select(t.reviews.c.id).where(t.reviews.c.id == score.review_id)
+        if score.review_id and tx.first(own):  # One person must not count as two.
+            continue
         config = cache.store_config(tx, queue.connection_id, score.config)
         author = score.author
         if score.source == "human":

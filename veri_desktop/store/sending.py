@@ -76,6 +76,12 @@ def entries(
     revisions = tx.all(reviews.REVISIONS.where(t.revisions.c.review_id.in_(ids)))
     review_of = {(row.review_id, row.revision): reviews.from_row(row) for row in revisions}
     configs = cache.configs(tx, {key for review in review_of.values() for key in review.answers})
+    # A key may stand for a whole project, so the work says whose it is.
+    signed = (
+        select(table.c.id, t.reviewers.c.name).join(t.reviewers).where(table.c.id.in_(ids))
+        for table in (t.reviews, t.comments)
+    )
+    author_of = {row.id: row.name for query in signed for row in tx.all(query)}
     found, room = [], _CHARACTERS_PER_BATCH
     for row in rows:
         entry = Entry(
@@ -83,7 +89,7 @@ def entries(
             id=row.id,
             queue=queue_of(row.queue_id),
             item=cached_items.ref_of(row),
-            author=author,
+            author=author_of.get(row.id, author),
             created_at=row.created_at,
             sequence=row.sequence,
             tried=row.tried,

@@ -63,7 +63,8 @@ class RubricPicker(QWidget):
                 tx, connection_id=self._server.id if self._server else LOCAL
             )
         versions = {config.version_id: config for config in (*self._pinned, *latest)}.values()
-        fitting = [config for config in versions if config.spec.scope in scopes]
+        any_scope = self._server and self._server.can("any_scope")
+        fitting = [config for config in versions if any_scope or config.spec.scope in scopes]
         by_name = {config.name.casefold(): config for config in fitting}
         presets = [name for name in PRESETS if name not in by_name and self._can_create]
         self._choices = [*fitting, *presets]

@@ -1,0 +1,79 @@
+"""Langfuse's public API: its two ways of paging, its rate limits, and its queues' items."""
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from veri_desktop.domain.exact_json import Json
+from veri_desktop.remotes.http import Http, Rejected, Unreachable
+from veri_desktop.remotes.tracing import Version, quoted
+
+PREFIX = "/api/public"
+PAGE = 100
+
+_MOST_WAITS = 3
+_LONGEST_WAIT_SECONDS = 65  # Limits are by the minute, except the day's on deleting scores.
+
+
+def items_route(queue_id: str, item_id: str = "") -> str:
+    return f"/annotation-queues/{quoted(queue_id)}/items/{quoted(item_id)}".rstrip("/")
+
+
+class Api:
+    def __init__(self, http: Http) -> None:
+        self.http = http
+        self.version: Version = ()
+        self.project_id = ""
+
+    def call(self, method: str, route: str, body: Json = None, **params: Any) -> Json:
+        """For what is safe to repeat. It waits out a limit, which a big checkout can reach."""
+        for _ in range(_MOST_WAITS):
+            try:
+                return self.http.json(method, PREFIX + route, body, params)
+            except Unreachable as outage:
+                if not 0 < outage.retry_after <= _LONGEST_WAIT_SECONDS:
+                    raise
+                self.http.pause(outage.retry_after)
+        return self.http.json(method, PREFIX + route, body, params)
+
+    def get(self, route: str, **params: Any) -> Json:
+        return self.call("GET", route, **params)
+
+    def find(self, route: str, method: str = "GET", body: Json = None, **params: Any) -> Json:
+        """None for a 404."""
+        try:
+            return self.call(method, route, body, **params)
+        except Rejected as error:
+            if error.status != 404:
+                raise
+            return None
+
+    def numbered(self, route: str, **params: Any) -> Iterator[Json]:
+        number = last = 1
+        while number <= last:
+            page = self.get(route, page=number, limit=PAGE, **params)
+            yield from page["data"]
+            number, last = number + 1, page["meta"]["totalPages"]
+
+    def cursored(self, route: str, **params: Any) -> Iterator[Json]:
+        cursor = None
+        while True:
+            page = self.get(route, cursor=cursor, limit=PAGE, **params)
+            yield from page["data"]
+            if not (cursor := page["meta"].get("cursor")):  # An empty page need not be the last.
+                return
+
+    def statuses(self, queue_id: str, item_ids: Collection[str]) -> dict[str, str | None]:
+        """None for an item that has been removed. It reads pages while that is the cheaper way."""
+        found: dict[str, str | None] = {}
+        number, last = 1, 1
+        while 0 <= last - number < len(item_ids) - len(found) - 1:
+            page = self.find(items_route(queue_id), page=number, limit=PAGE)
+            if page is None:
+                return dict.fromkeys(item_ids)
+            found |= {row["id"]: row["status"] for row in page["data"] if row["id"] in item_ids}
+            number, last = number + 1, page["meta"]["totalPages"]
+        for item_id in item_ids:
+            if item_id not in found:  # Pages shift, so being on none of them proves nothing.
+                item = self.find(items_route(queue_id, item_id))
+                found[item_id] = item and item["status"]
+        return found
