@@ -27,7 +27,9 @@ def test_a_key_in_use_is_refused():
 
 def test_every_review_command_does_something_and_every_screen_opens(ui, workspace):
     ui.review(make_queue(workspace))
-    declared = {command.id for command in COMMANDS if command.screen in ("review", "view")}
+    declared = {
+        command.id for command in COMMANDS if command.works_on("review") and command.screen != "app"
+    }
     assert declared == ui.screen.commands().keys()
     for name in SCREENS:
         ui.window.run(f"app.{name}")

@@ -7,12 +7,16 @@ from veri_desktop.domain.errors import Invalid
 
 Actions = Mapping[str, Callable[[], object]]
 
-_WITH_VIEWER = ("review", "traces", "datasets")
+# Commands that several screens share, by the first part of their ids.
+_SHARED = {
+    "view": ("review", "traces", "datasets", "calibration"),
+    "target": ("review", "traces"),
+}
 
 
 @dataclass(frozen=True, slots=True)
 class Command:
-    id: str  # Starts with its screen, or `app` for every screen, or `view` for those with a viewer.
+    id: str  # Starts with its screen, a shared group's name, or `app` for every screen.
     title: str
     keys: tuple[str, ...] = ()
     menu: str = ""  # Commands in no menu are single steps, which the palette leaves out too.
@@ -24,7 +28,7 @@ class Command:
         return self.id.partition(".")[0]
 
     def works_on(self, screen: str) -> bool:
-        return self.screen in (screen, "app") or (self.screen == "view" and screen in _WITH_VIEWER)
+        return self.screen in (screen, "app") or screen in _SHARED.get(self.screen, ())
 
 
 COMMANDS = (
@@ -34,7 +38,7 @@ COMMANDS = (
     Command("app.new_config", "New score config…", (), "File"),
     Command("app.export", "Export this queue…", ("Ctrl+E",), "File", while_typing=True),
     Command("app.pack", "Save a review pack, or your answers to one…", (), "File"),
-    Command("app.cancel_job", "Cancel the import or export", (), "File"),
+    Command("app.cancel_job", "Cancel the work in progress", (), "File"),
     Command("app.rename_me", "Change my name…", (), "File"),
     Command("app.quit", "Quit", ("Ctrl+Q",), "File", while_typing=True),
     Command("app.queues", "Queues", ("Ctrl+1",), "Go", while_typing=True),
@@ -96,7 +100,7 @@ COMMANDS = (
     Command("calibration.fixed", "Read what this version fixed", ("F",), "Calibration"),
     Command("calibration.broken", "Read what this version broke", ("B",), "Calibration"),
     Command("calibration.sample", "Draw a random sample to review…", ("N",), "Calibration"),
-    Command("calibration.revise", "Write or revise the judge…", ("E",), "Calibration"),
+    Command("calibration.revise", "Write or revise the judge…", ("P",), "Calibration"),
     Command("calibration.run", "Run the judge…", ("J",), "Calibration"),
     Command("calibration.report", "Export the report…", ("X",), "Calibration"),
     Command("calibration.hold_out", "Keep held-out items out of the lists", (), "Calibration"),
@@ -109,11 +113,6 @@ COMMANDS = (
     Command("calibration.only", "Only the items marked…", ("O",), "Calibration"),
     Command("calibration.to_queue", "Send these items to a queue…", ("Q",), "Calibration"),
     Command("calibration.to_dataset", "Send these items to a dataset…", ("D",), "Calibration"),
-    Command("calibration.next_view", "Next view", ("V",), "Calibration"),
-    Command("calibration.exact", "Exact text", ("R",), "Calibration"),
-    Command("calibration.find", "Find in this item", ("/", "Ctrl+F"), "Calibration"),
-    Command("calibration.scroll", "Scroll down", ("Space", "PgDown"), repeats=True),
-    Command("calibration.scroll_up", "Scroll up", ("Shift+Space", "PgUp"), repeats=True),
     *(Command(f"review.digit_{n}", f"Answer {n}", (str(n),)) for n in (*range(1, 10), 0)),
     Command("review.true", "Answer True", ("T",)),
     Command("review.false", "Answer False", ("F",)),
@@ -137,19 +136,19 @@ COMMANDS = (
         "review.correction_format", "Switch the correction between text and JSON", (), "Review"
     ),
     Command("review.discard_correction", "Discard the correction", (), "Review"),
-    Command("view.dataset", "Add to a dataset…", ("D",), "View"),
-    Command("view.comment", "Write a comment", ("M",), "View"),
-    Command("view.post_comment", "Post the comment", ("Alt+Enter",), "View", while_typing=True),
-    Command("view.verdicts", "Show other people's and judges' scores", ("J",), "View"),
+    Command("target.dataset", "Add to a dataset…", ("D",), "View"),
+    Command("target.comment", "Write a comment", ("M",), "View"),
+    Command("target.post_comment", "Post the comment", ("Alt+Enter",), "View", while_typing=True),
+    Command("target.verdicts", "Show other people's and judges' scores", ("J",), "View"),
     Command("review.rapid", "Rapid mode: the last answer completes the item", (), "Review"),
     Command("review.origin", "How were these items chosen?", (), "Review"),
     Command("review.edit_queue", "Edit this queue…", (), "Review"),
     Command("view.next_view", "Next view", ("V",), "View"),
     Command("view.exact", "Exact text", ("R",), "View"),
-    Command("view.spans", "Spans: the steps of this trace", ("P",), "View"),
-    Command("view.span_tab", "The span's preview, scores or attributes", ("B",), "View"),
+    Command("target.spans", "Spans: the steps of this trace", ("P",), "View"),
+    Command("target.span_tab", "The span's preview, scores or attributes", ("B",), "View"),
     Command(
-        "view.annotate", "Annotate: add this, or the selected span, to a queue…", ("A",), "View"
+        "target.annotate", "Annotate: add this, or the selected span, to a queue…", ("A",), "View"
     ),
     Command("view.unfold", "Unfold or fold everything", ("E",), "View"),
     Command("view.find", "Find in this item", ("/", "Ctrl+F"), "View", while_typing=True),
@@ -175,13 +174,19 @@ COMMANDS = (
 )
 BY_ID = {command.id: command for command in COMMANDS}
 assert len(BY_ID) == len(COMMANDS)
+_SCREENS = {command.screen for command in COMMANDS}
 
 RESERVED_KEYS = {"Esc": "leaves a text box", "Tab": "moves between boxes"}
 
 
 def screen_headings() -> dict[str, str]:
     """How lists of keys name each screen's commands."""
-    headings = {"review": "While reviewing", "view": "Reading an item", "app": "Everywhere"}
+    headings = {
+        "review": "While reviewing",
+        "target": "On an item or trace",
+        "view": "Reading",
+        "app": "Everywhere",
+    }
     for command in COMMANDS:
         if command.menu:
             headings.setdefault(command.screen, f"{command.menu} commands")
@@ -210,7 +215,7 @@ class Keymap:
             raise Invalid(f"{key} always {RESERVED_KEYS[key]}.")
         changed = BY_ID[command_id]
         for other in COMMANDS:
-            meet = changed.works_on(other.screen) or other.works_on(changed.screen)
+            meet = any(changed.works_on(screen) and other.works_on(screen) for screen in _SCREENS)
             if meet and other is not changed and key in self.keys(other.id):
                 raise Invalid(f"{key} is already the key for “{other.title}”.")
         # Text boxes take plain keys as text, so the keys that work inside them stay.

@@ -49,6 +49,18 @@ def is_text_box(widget: QObject) -> bool:
     return isinstance(widget, QLineEdit | QTextEdit | QPlainTextEdit) and not widget.isReadOnly()
 
 
+class KeepsArrows:
+    """For a list, tree or table in the window: `own_keys` move in it, and letters stay commands."""
+
+    own_keys = ARROWS
+
+    def takes_key(self, key: str) -> bool:
+        return key in self.own_keys
+
+    def keyboardSearch(self, search: str) -> None:
+        """Qt would jump to the row that starts with the letter."""
+
+
 class KeyRouter(QObject):
     """Sees each key before the focused widget does.
 

@@ -142,10 +142,10 @@ def test_held_out_items_stay_out_of_the_lists_until_asked_for(ui, press, workspa
 def test_revising_running_and_comparing(ui, press, qtbot, workspace, home):
     scored(workspace, PEOPLE, JUDGE, JUDGED)
     press("Ctrl+5")
-    press("E")
+    press("P")
     ui.type(" Be strict.")
     press("Esc")
-    press("E")
+    press("P")
     assert ui.dialog.prompt.text().endswith("Be strict.")
     press("Ctrl+Enter")
     with model_endpoint(lambda body: verdict(PEOPLE[item_number(body)])) as server:

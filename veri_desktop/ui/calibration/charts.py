@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
 from veri_desktop.domain.calibration import Confusion
 from veri_desktop.domain.wording import printable, shortened
 from veri_desktop.ui import theme
-from veri_desktop.ui.keys import ARROWS
+from veri_desktop.ui.keys import KeepsArrows
 from veri_desktop.ui.theme import px
 from veri_desktop.ui.widgets.buttons import CENTRED, draw_box
 from veri_desktop.ui.widgets.table import ROOT, Index
@@ -90,7 +90,7 @@ class _Heat(QStyledItemDelegate):
         painter.restore()
 
 
-class Matrix(QTableView):
+class Matrix(KeepsArrows, QTableView):
     def __init__(self) -> None:
         super().__init__()
         self.cells = _MatrixModel(self)
@@ -111,12 +111,6 @@ class Matrix(QTableView):
             header.setMinimumSectionSize(px(least))
             header.setSectionsClickable(False)
             header.setTextElideMode(Qt.TextElideMode.ElideRight)
-
-    def takes_key(self, key: str) -> bool:
-        return key in ARROWS
-
-    def keyboardSearch(self, search: str) -> None:
-        """Letters are commands here."""
 
     def show_confusion(self, confusion: Confusion) -> None:
         if confusion != self.cells.confusion:

@@ -78,7 +78,7 @@ class CalibrationScreen(Screen):
             self._body.addWidget(page)
         self._labels = context.button("", "calibration.labels", "quiet")
         choices = (context.button("Score config", "calibration.config", "quiet"), self._labels)
-        next_view = context.button("Next view", "calibration.next_view", "quiet")
+        next_view = context.button("Next view", "view.next_view", "quiet")
         self._bar = frame(
             row(self.tabs, None, next_view, *choices, spacing=2, margins=(22, 0, 16, 0))
         )
@@ -106,7 +106,6 @@ class CalibrationScreen(Screen):
         actions: dict[str, Callable[[], object]] = {"config": self._choose_config}
         if loaded := self.loaded:
             actions |= {
-                "next_view": lambda: self.tabs.setCurrentIndex((self.tabs.currentIndex() + 1) % 3),
                 "open": self._open_selected,
                 "disagreements": self._open_disagreements,
                 "settle": self._open_disputes,
@@ -124,7 +123,11 @@ class CalibrationScreen(Screen):
                 actions["matrix"] = self.judge.matrix.setFocus
             if self._body.currentWidget() is self.versions and self.versions.selected:
                 actions |= {name: partial(self._open_changes, name) for name in ("fixed", "broken")}
-        return {f"calibration.{name}": action for name, action in actions.items()}
+        own = {f"calibration.{name}": action for name, action in actions.items()}
+        turn = {
+            "view.next_view": lambda: self.tabs.setCurrentIndex((self.tabs.currentIndex() + 1) % 3)
+        }
+        return own | turn if self.loaded else own
 
     def ticked(self) -> set[str]:
         switches = ("hold_out", "known_random") if self.loaded else ()

@@ -116,18 +116,14 @@ class Walker(QWidget):
             "clear": partial(self._mark if judge else self._settle, None),
             "previous": lambda: self.go(self.place - 1),
             "next": lambda: self.go(self.place + 1),
-            "next_view": viewer.next_view,
-            "exact": viewer.toggle_exact,
-            "find": viewer.open_find,
-            "scroll": partial(viewer.scroll_page, up=False),
-            "scroll_up": partial(viewer.scroll_page, up=True),
             "to_queue": lambda: sending.choose_queue(self, context, config, self.target_ids),
             "to_dataset": lambda: sending.choose_dataset(
                 self, context, config, judge, self.target_ids
             ),
             **({"only": self._choose_cause} if judge else {"answer": self._choose_answer}),
         }
-        return {f"calibration.{name}": action for name, action in actions.items()}
+        own = {f"calibration.{name}": action for name, action in actions.items()}
+        return {**own, **viewer.content_commands(context.said.emit)}
 
     def go(self, place: int) -> None:
         if not 0 <= place < len(self.target_ids):

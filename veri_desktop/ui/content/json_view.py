@@ -21,7 +21,7 @@ from veri_desktop.domain.wording import printable
 from veri_desktop.ui import theme
 from veri_desktop.ui.content.exact_view import PagedText
 from veri_desktop.ui.content.json_model import JsonModel, Key, Node
-from veri_desktop.ui.keys import ARROWS
+from veri_desktop.ui.keys import KeepsArrows
 from veri_desktop.ui.widgets.table import Index
 
 _ROWS_OPEN_AT_FIRST = 40
@@ -51,12 +51,8 @@ class _RowDelegate(QStyledItemDelegate):
         )
 
 
-class Tree(QTreeView):
-    def takes_key(self, key: str) -> bool:
-        return key in ARROWS
-
-    def keyboardSearch(self, search: str) -> None:
-        """Letters are commands here, so they do not jump between rows."""
+class Tree(KeepsArrows, QTreeView):
+    """The arrows move in it while it has the focus."""
 
 
 class JsonView(QSplitter):

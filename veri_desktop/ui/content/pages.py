@@ -33,7 +33,7 @@ class CommentsPage(QWidget):
         self.list = Browser("Comments")
         self.box = TextBox("Comment", "Leave a comment for other reviewers", lines=3)
         hint = Label("It is also posted when you move on.", "muted")
-        post = context.button("Post", "view.post_comment")
+        post = context.button("Post", "target.post_comment")
         self.setLayout(column(self.list, self.box, row(hint, None, post), margins=_MARGINS))
 
     def show_comments(
@@ -58,7 +58,7 @@ class ScoresPage(QWidget):
                 "muted",
                 wrap=True,
             ),
-            row(None, context.button("Show them", "view.verdicts"), None),
+            row(None, context.button("Show them", "target.verdicts"), None),
         )
         self.setLayout(column(self._closed, self.list, margins=_MARGINS))
         self.show_scores(None)

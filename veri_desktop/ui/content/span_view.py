@@ -21,7 +21,7 @@ from veri_desktop.ui import theme
 from veri_desktop.ui.content.conversation_view import ConversationView
 from veri_desktop.ui.content.figures import dollars, duration, summary_line
 from veri_desktop.ui.content.json_view import JsonView
-from veri_desktop.ui.keys import ARROWS
+from veri_desktop.ui.keys import ARROWS, KeepsArrows
 from veri_desktop.ui.theme import px
 from veri_desktop.ui.widgets.basics import LineLabel, Notice, column, frame
 from veri_desktop.ui.widgets.buttons import draw_box
@@ -99,12 +99,8 @@ class _SpanRow(QStyledItemDelegate):
             draw_box(painter, bar, colour, colour, 2)
 
 
-class _SpanList(QListView):
-    def takes_key(self, key: str) -> bool:
-        return key in ARROWS - {"Left", "Right"}
-
-    def keyboardSearch(self, search: str) -> None:
-        """Letters are commands here, so they do not jump between rows."""
+class _SpanList(KeepsArrows, QListView):
+    own_keys = ARROWS - {"Left", "Right"}
 
 
 class SpanView(QSplitter):

@@ -35,10 +35,10 @@ class TargetViewer(Viewer):
     def commands(self) -> Actions:
         return {
             **self.content_commands(self._context.said.emit),
-            "view.spans": self.toggle_spans,
-            "view.span_tab": lambda: self.spans.next_tab() if self.spans else None,
-            "view.annotate": self._annotate,
-            "view.comment": self._start_comment,
+            "target.spans": self.toggle_spans,
+            "target.span_tab": lambda: self.spans.next_tab() if self.spans else None,
+            "target.annotate": self._annotate,
+            "target.comment": self._start_comment,
         }
 
     def show_target(self, target: Target, parts: Parts | None) -> None:

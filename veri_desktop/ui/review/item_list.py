@@ -8,7 +8,7 @@ from veri_desktop.domain.queues import Counts, Item, ItemStatus
 from veri_desktop.store import items
 from veri_desktop.store.database import Database
 from veri_desktop.ui import theme
-from veri_desktop.ui.keys import ARROWS, key_name
+from veri_desktop.ui.keys import ARROWS, KeepsArrows, key_name
 from veri_desktop.ui.widgets.basics import Label, choice_box, column, set_choices
 from veri_desktop.ui.widgets.picker import HINT_ROLE, HintDelegate
 from veri_desktop.ui.widgets.table import ROOT, Index
@@ -85,14 +85,10 @@ class ItemModel(QAbstractListModel):
         return _MARKS[item.status] if role == HINT_ROLE else None
 
 
-class _List(QListView):
+class _List(KeepsArrows, QListView):
     filter_stepped = Signal(int)
 
-    def takes_key(self, key: str) -> bool:
-        return key in ARROWS or key == "Enter"
-
-    def keyboardSearch(self, search: str) -> None:
-        """Letters are commands here, so they do not jump between rows."""
+    own_keys = ARROWS | {"Enter"}
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key = key_name(event)

@@ -66,12 +66,12 @@ class Panel(QFrame):
         self._instructions_button = context.button("Instructions", "review.instructions", "quiet")
         self._control_column = column(spacing=10)
         self.note = TextBox("Note", lines=2)
-        self.dataset_button = context.button("Dataset", "view.dataset")
+        self.dataset_button = context.button("Dataset", "target.dataset")
         self._extras = Wrapped(
             [
                 context.button("Correct", "review.correct"),
                 self.dataset_button,
-                context.button("Comment", "view.comment"),
+                context.button("Comment", "target.comment"),
             ]
         )
         body = column(

@@ -8,19 +8,19 @@ from PySide6.QtWidgets import QStackedWidget
 
 from veri_desktop.domain.errors import Invalid, StorageError, VeriError
 from veri_desktop.domain.queues import ItemStatus
-from veri_desktop.domain.score_configs import Answer
 from veri_desktop.ui.commands import Actions
 from veri_desktop.ui.content.figures import description_of
 from veri_desktop.ui.content.target_viewer import TargetViewer
 from veri_desktop.ui.context import Context, Screen
 from veri_desktop.ui.pickers import pick_dataset
+from veri_desktop.ui.review.answering import Answering
 from veri_desktop.ui.review.correction import CorrectionPane
 from veri_desktop.ui.review.flow import ReviewFlow
 from veri_desktop.ui.review.item_list import ItemList
 from veri_desktop.ui.review.origin import explain_origin
 from veri_desktop.ui.review.pages import EndPage
 from veri_desktop.ui.review.panel import Panel
-from veri_desktop.ui.review.sheet import BadCorrection, Sheet, Unanswered, keyed_answers
+from veri_desktop.ui.review.sheet import BadCorrection, Sheet, Unanswered
 from veri_desktop.ui.widgets.basics import LineLabel, column, frame, row
 from veri_desktop.ui.widgets.dialogs import TextQuestion
 from veri_desktop.ui.widgets.picker import Option
@@ -68,9 +68,9 @@ class ReviewScreen(Screen):
         self._save_timer.timeout.connect(self._save)
         self._prepare_timer = QTimer(self, singleShot=True, interval=_PREPARE_AFTER_MS)
         self._prepare_timer.timeout.connect(self._prepare_next)
-        self.panel.chosen.connect(self._choose)
-        self.panel.typed.connect(self._type)
-        self.panel.pressed.connect(self._activate)
+        self._answering = Answering(self, self.panel, lambda: self.sheet)
+        self._answering.edited.connect(self._edit)
+        self._answering.finished.connect(self._complete_if_rapid)
         self.panel.note.textChanged.connect(lambda: self._edit(note=self.panel.note.text()))
         self.comments.box.textChanged.connect(lambda: self._edit(comment=self.comments.box.text()))
         self.correction.edited.connect(self._edit)
@@ -92,13 +92,7 @@ class ReviewScreen(Screen):
 
     def _item_commands(self) -> Actions:
         return {
-            **{f"review.digit_{n}": partial(self._press_digit, n) for n in range(10)},
-            "review.true": partial(self._press_truth, True),
-            "review.false": partial(self._press_truth, False),
-            "review.decimal": self._open_decimal,
-            "review.clear": self._clear,
-            "review.up": partial(self._move, -1),
-            "review.down": partial(self._move, 1),
+            **self._answering.commands(),
             "review.complete": self._complete,
             "review.skip": self._skip,
             "review.later": lambda: self._step(self.flow.later, "Left for later."),
@@ -107,9 +101,9 @@ class ReviewScreen(Screen):
             "review.correct": self._correct,
             "review.correction_format": self._switch_correction_format,
             "review.discard_correction": self._discard_correction,
-            "view.dataset": self._pick_dataset,
-            "view.post_comment": self._post_comment,
-            "view.verdicts": self._reveal_verdicts,
+            "target.dataset": self._pick_dataset,
+            "target.post_comment": self._post_comment,
+            "target.verdicts": self._reveal_verdicts,
             **self.viewer.commands(),
             "review.instructions": partial(self._switch, "instructions", default=True),
         }
@@ -195,7 +189,7 @@ class ReviewScreen(Screen):
             self.correction.show_sheet(sheet, self.flow.queue.settings.dataset)
             self.viewer.show_target(sheet.target, sheet.parts)
             if typing and sheet.answer(sheet.active) is None:
-                self._focus_active()
+                self._answering.focus_active()
             self._prepare_timer.start()
 
     def _prepare_next(self) -> None:
@@ -228,14 +222,6 @@ class ReviewScreen(Screen):
                 self.sheet, self.flow.queue.settings.dataset, editing=editing
             )
 
-    def _focus_active(self) -> None:
-        control = self.panel.controls[self.sheet.active]
-        if control.box and not control.buttons:
-            control.focus_box()
-        else:
-            self.setFocus()
-        self.panel.show_active(self.sheet.active)
-
     def _edit(self, **fields: str) -> None:
         draft = self.sheet.draft
         for name, value in fields.items():
@@ -256,54 +242,9 @@ class ReviewScreen(Screen):
         else:
             self.panel.notice.say("")
 
-    def _choose(self, index: int, answer: Answer) -> None:
-        was_last = self.sheet.choose(index, answer)
-        self.panel.show_sheet(self.sheet)
-        if self.sheet.answer(self.sheet.active) is None:
-            self._focus_active()
-        else:
-            self.setFocus()
-        self._edit()
-        if was_last and self.context.preference("rapid", False):
-            self._complete()
-
-    def _type(self, index: int, text: str) -> None:
-        self.sheet.set_answer(index, text)
-        self.panel.controls[index].show_answer(text or None, in_box=True)
-        self.panel.show_active(index)
-        self._edit()
-
-    def _activate(self, index: int) -> None:
-        self.sheet.active = index
-        self._focus_active()
-
-    def _move(self, offset: int) -> None:
-        self.sheet.move(offset)
-        self._focus_active()
-
-    def _press_digit(self, digit: int) -> None:
-        index, control = self.sheet.active, self.panel.controls[self.sheet.active]
-        keyed = keyed_answers(control.config.spec)
-        if digit in keyed:
-            self._choose(index, keyed[digit])
-        elif not keyed:
-            self._focus_active()
-            control.start_with(str(digit))
-
-    def _press_truth(self, answer: bool) -> None:
-        if self.sheet.questions[self.sheet.active].spec.type == "boolean":
-            self._choose(self.sheet.active, answer)
-
-    def _open_decimal(self) -> None:
-        if (index := self.sheet.question_for_decimal()) is not None:
-            whole = self.sheet.answer(index)
-            self._activate(index)
-            self.panel.controls[index].start_with(f"{whole}." if isinstance(whole, int) else "")
-
-    def _clear(self) -> None:
-        self.sheet.set_answer(self.sheet.active, None)
-        self.panel.show_sheet(self.sheet)
-        self._edit()
+    def _complete_if_rapid(self) -> None:
+        if self.context.preference("rapid", False):
+            self.context.command.emit("review.complete")
 
     def _complete(self) -> None:
         amending = self.sheet.review is not None and self.sheet.review.outcome == "completed"
@@ -313,7 +254,7 @@ class ReviewScreen(Screen):
                 "Changes saved." if amending else "",
             )
         except Unanswered as error:
-            self._focus_active()
+            self._answering.focus_active()
             self.panel.notice.say(str(error), "info")
         except BadCorrection:
             self._correct()

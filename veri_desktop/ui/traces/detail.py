@@ -27,9 +27,9 @@ class TraceDetail(QWidget):
         header = row(
             context.button("Back", "traces.back"),
             heading,
-            context.button("Annotate", "view.annotate"),
-            context.button("Add to dataset", "view.dataset"),
-            context.button("Add comment", "view.comment"),
+            context.button("Annotate", "target.annotate"),
+            context.button("Add to dataset", "target.dataset"),
+            context.button("Add comment", "target.comment"),
             spacing=10,
             margins=(22, 8, 22, 8),
         )
@@ -40,9 +40,9 @@ class TraceDetail(QWidget):
     def commands(self) -> Actions:
         return {
             **self.viewer.commands(),
-            "view.dataset": self._add_to_dataset,
-            "view.post_comment": self.post_comment,
-            "view.verdicts": self._reveal,
+            "target.dataset": self._add_to_dataset,
+            "target.post_comment": self.post_comment,
+            "target.verdicts": self._reveal,
         }
 
     def open(self, target_id: str, title: str) -> None:

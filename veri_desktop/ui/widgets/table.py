@@ -23,7 +23,7 @@ from PySide6.QtWidgets import (
 
 from veri_desktop.domain.wording import printable, shortened
 from veri_desktop.ui import theme
-from veri_desktop.ui.keys import ARROWS
+from veri_desktop.ui.keys import KeepsArrows
 from veri_desktop.ui.theme import px
 from veri_desktop.ui.widgets.buttons import CENTRED, draw_box
 
@@ -162,7 +162,7 @@ def _draw_chips(painter: QPainter, box: QRect, chips: Sequence[str]) -> None:
         band.setLeft(chip.right() + px(5))
 
 
-class Table(QTableView):
+class Table(KeepsArrows, QTableView):
     """The columns in `stretch` share the room that the others leave."""
 
     near_end = Signal()  # Time to read the next page, if there are pages.
@@ -195,12 +195,6 @@ class Table(QTableView):
     def _on_scroll(self, top_row: int) -> None:
         if top_row > self.verticalScrollBar().maximum() - 20:
             self.near_end.emit()
-
-    def takes_key(self, key: str) -> bool:
-        return key in ARROWS
-
-    def keyboardSearch(self, search: str) -> None:
-        """Letters are commands here, so they do not jump between rows."""
 
     def show_rows(self, rows: Sequence[Sequence[Cell]], selected: int = 0) -> None:
         if rows != self.cells.rows:
