@@ -120,6 +120,7 @@ def apply(app: QApplication, choice: str, zoom: float) -> None:
     sizes = {f"px{size}": f"{px(size)}px" for size in (11, 12, 13, 14, 16, 18, 24)}
     sheet = Template((RESOURCES / "theme.qss").read_text(encoding="utf-8"))
     app.setStyleSheet(sheet.substitute(asdict(colours), resources=RESOURCES.as_posix(), **sizes))
+    app.setFont(base)  # A new style gives menus and lists the system's own fonts back.
 
 
 def _palette() -> QPalette:
