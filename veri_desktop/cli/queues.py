@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 import typer
 from typer import Argument, Option
 
-from veri_desktop.cli import queue_filling
+from veri_desktop.cli import queue_defining, queue_filling
 from veri_desktop.cli.common import (
     DatabaseOption,
     JsonOption,
@@ -25,6 +25,7 @@ from veri_desktop.store import connections, items, queues, score_configs
 
 app = group("queues", "Make, fill and list review queues.")
 app.command()(queue_filling.add)
+app.command()(queue_defining.define)
 
 QueueName = Annotated[str, Argument(metavar="QUEUE")]
 Configs = Annotated[
