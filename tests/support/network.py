@@ -63,6 +63,7 @@ class Network:
             if path.endswith(ending):
                 self.fault = lambda *_: None
                 return fault
+            return None
 
         self.fault = choose
 

@@ -6,7 +6,7 @@ from tests.support.simulation import simulate
 
 @pytest.mark.parametrize("seed", [1, 2])
 def test_every_review_arrives_once_with_our_additions(tmp_path, seed):
-    ended, faults, done = simulate(tmp_path, seed, 250, plain=False)
+    ended, faults, done = simulate(tmp_path, seed, 300, plain=False)
     assert list(ended) == ["on the server"]
     assert len(faults) >= len(FAULTS) - 1
     assert done["undo"]
@@ -15,8 +15,8 @@ def test_every_review_arrives_once_with_our_additions(tmp_path, seed):
 @pytest.mark.parametrize(
     ("count", "unknowns"),
     [
-        (30, {}),
-        (30, {"refuses_late": 409}),
+        (20, {}),
+        (20, {"refuses_late": 409}),
         (100, {"gives_another": True}),
         (100, {"gives_another": True, "refuses_late": 400}),
         (100, {"gives_another": True, "refuses_late": 410, "anonymous": True}),

@@ -30,7 +30,7 @@ def test_queues_come_with_their_rubric_and_counts_that_follow_the_work(server, c
     finish(server.database, server.queue, 1, by="bo")
     ana = connect()
     queue = ana.queue()
-    assert queue.settings.instructions == "Be fair."
+    assert (queue.settings.instructions, queue.created_at) == ("Be fair.", server.queue.created_at)
     assert [pin.spec for pin in queue.pins] == [pin.spec for pin in server.queue.pins]
     assert shown(ana) == Counts(29, 0, 1, 0)
     ana.take(5)

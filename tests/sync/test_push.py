@@ -111,6 +111,7 @@ def test_one_entry_that_breaks_a_request_holds_up_no_other(server, ana, status, 
     ana.sync()
     assert len(reviews_on(server)) == 9
     assert (ana.status.waiting, ana.status.refused) == (waiting, refused)
+    assert ana.status.failing == bool(waiting)
 
 
 def test_a_proxy_that_refuses_everything_is_an_outage(server, ana):

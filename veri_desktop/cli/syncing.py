@@ -171,6 +171,7 @@ def sync(
             f"{status.connection.name}:",
             str(each.error or ""),
             status.waiting and f"{counted(status.waiting, 'change waits', 'changes wait')} here.",
+            status.failing and not each.error and "The server failed on them; try again later.",
             status.unconfirmed and f"{status.unconfirmed:,} sent, not yet confirmed.",
             status.refused and f"{status.refused:,} refused: see `veri-desktop attention list`.",
         ]

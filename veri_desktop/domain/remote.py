@@ -80,6 +80,7 @@ class RemoteQueue:
     archived: bool = False
     reviewers: tuple[str, ...] = ()  # Nobody means that it is open to all.
     definition: dict[str, str] = field(default_factory=dict)  # By `QueueField.name`.
+    created_at: datetime | None = field(default=None, kw_only=True)
     # The sync engine fills these in. `memo` is saved once what a call gave has been stored.
     memo: Memo = field(default_factory=dict)
     here: Container[str] = frozenset()  # The ids of its items that are on this computer.

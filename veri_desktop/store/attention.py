@@ -71,7 +71,7 @@ def _read(tx: Transaction, *where: ColumnElement[bool], limit: int) -> list[Unse
         answers = (
             {configs[k].name: answer for k, answer in review.answers.items()} if review else {}
         )
-        where = ("kind", "connection_id", "connection", "queue_id", "queue", "item_id")
+        placed = ("kind", "connection_id", "connection", "queue_id", "queue", "item_id")
         unsent = Unsent(
             number=row.sequence,
             external_id=row.external_id or row.remote_id,
@@ -80,7 +80,7 @@ def _read(tx: Transaction, *where: ColumnElement[bool], limit: int) -> list[Unse
             review=review,
             answers=answers,
             dataset=review.dataset if review else row.dataset,
-            **{name: getattr(row, name) for name in (*where, "created_at", "cause", "body")},
+            **{name: getattr(row, name) for name in (*placed, "created_at", "cause", "body")},
         )
         found.append(unsent)
     return found

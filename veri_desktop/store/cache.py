@@ -100,6 +100,7 @@ def store_queue(tx: Transaction, connection_id: str, queue: RemoteQueue) -> str:
     settings = {name: getattr(queue.settings, name) for name in QueueSettings.model_fields}
     view = {"settings": settings, "reviewers": queue.reviewers, "definition": queue.definition}
     columns: dict[str, Any] = settings | {"reviews_per_item": 1}
+    columns |= {"created_at": queue.created_at} if queue.created_at else {}
     name = _name(tx, t.queues, columns.pop("name"), connection_id, known.queue_id if known else "")
     if known is None:
         empty = {"size": 0, "completed": 0, "skipped": 0}

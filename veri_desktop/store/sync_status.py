@@ -13,7 +13,7 @@ from veri_desktop.store.tables import items
 
 # A release is nobody's work, and a hold runs out without it.
 _ENTRIES = (
-    select(outbox.c.state, outbox.c.kind, func.count())
+    select(outbox.c.state, outbox.c.kind, func.count(), func.max(outbox.c.failures))
     .where(outbox.c.connection_id == bindparam("connection"), outbox.c.kind != "release")
     .group_by(outbox.c.state, outbox.c.kind)
 )
@@ -44,6 +44,7 @@ class Status:
     waiting: int
     unconfirmed: int
     refused: int
+    failing: bool  # The server breaks on something that waits, which is tried ever more slowly.
     only_reviews: bool  # All that waits is reviews.
     offline: dict[str, Offline]  # The open items that were taken offline, by queue id.
 
@@ -59,12 +60,13 @@ class Status:
 def of(tx: Transaction, connection: Connection) -> Status:
     rows = tx.all(_ENTRIES, connection=connection.id)
     waiting, unconfirmed, refused = (
-        sum(count for its_state, _, count in rows if its_state == state)
+        sum(count for its_state, _, count, _ in rows if its_state == state)
         for state in ("waiting", "unconfirmed", "refused")
     )
-    only_reviews = all(kind == "review" for state, kind, _ in rows if state != "refused")
+    only_reviews = all(kind == "review" for state, kind, *_ in rows if state != "refused")
+    failing = any(failures for state, *_, failures in rows if state == "waiting")
     offline = {row[0]: Offline(*row[1:]) for row in tx.all(_OFFLINE, connection=connection.id)}
-    return Status(connection, waiting, unconfirmed, refused, only_reviews, offline)
+    return Status(connection, waiting, unconfirmed, refused, failing, only_reviews, offline)
 
 
 def of_all(tx: Transaction) -> list[Status]:

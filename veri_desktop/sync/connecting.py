@@ -54,7 +54,8 @@ def connect(database: Database, login: Login, report: Report = silently) -> Conn
         if connection is None:
             name = login.name or connections.unused_name(tx, _name_for(url))
             connection = connections.create(tx, name, kind.name, url, account)
-    place = keys.save(database, connection.id, credentials, allow_file=login.allow_file)
+    allow_file = login.allow_file or connection.key_place == "file"
+    place = keys.save(database, connection.id, credentials, allow_file=allow_file)
     if place == "run" and (offer := kind.offer_for(url)) and offer.credentials == credentials:
         place = "offer"
     with database.write() as tx:

@@ -1,7 +1,7 @@
 """One connection in use: its client, the lock on its outbox, and what is known of its state."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any, Self, TypeVar
@@ -27,6 +27,7 @@ from veri_desktop.sync import keys
 T = TypeVar("T")
 
 _ROWS_PER_COMMIT = 25
+_CHARACTERS_PER_COMMIT = 200_000
 
 
 def reporting_pause(report: Report, message: str = "Waiting for the server") -> Pause:
@@ -71,13 +72,12 @@ class Link:
         self.database, self.connection, self.pause = database, connection, pause
         credentials = credentials or keys.load(database, connection)
         if credentials is None:
-            missing = SignedOut(f"The key for {connection.name} is not saved on this computer.")
-            self._record(state="signed_out", problem=str(missing))
-            raise missing
+            raise SignedOut(f"The key for {connection.name} is not saved on this computer.")
         self.remote = KINDS[connection.kind].load()(Http(connection.url, pause), credentials)
         self.remote.http.secrets += filter(None, credentials.values())
         self._lock = lock_of(database, connection.id)
         self._greeted = False
+        self.listed: dict[str, tuple[object, str]] = {}  # What was last stored, and its id here.
 
     def __enter__(self) -> Self:
         return self
@@ -142,10 +142,16 @@ class Link:
                 connections.update(tx, self.connection.id, **columns)
                 self.connection = connections.of(tx, self.connection.id) or self.connection
 
-    def in_steps(self, rows: Sequence[T]) -> Iterator[Sequence[T]]:
+    def in_steps(
+        self, rows: Sequence[T], size_of: Callable[[T], int] = lambda _: 0
+    ) -> Iterator[Sequence[T]]:
         """A few at a time, for `write`."""
-        for start in range(0, len(rows), _ROWS_PER_COMMIT):
-            yield rows[start : start + _ROWS_PER_COMMIT]
+        start = size = 0
+        for end, row in enumerate(rows, 1):
+            size += size_of(row)
+            if end in (start + _ROWS_PER_COMMIT, len(rows)) or size > _CHARACTERS_PER_COMMIT:
+                yield rows[start:end]
+                start, size = end, 0
 
     @contextmanager
     def write(self) -> Iterator[Transaction]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from veri_desktop.domain import sync_wording
 from veri_desktop.domain.base import new_id
-from veri_desktop.domain.errors import VeriError
+from veri_desktop.domain.errors import Conflict, Invalid, NotFound, VeriError
 from veri_desktop.domain.progress import Progress, Report, silently
 from veri_desktop.domain.queues import Queue
 from veri_desktop.domain.remote import Taken
@@ -50,16 +50,26 @@ def everything(link: Link, watching: str | None = None) -> None:
 def listing(link: Link) -> None:
     connection_id = link.connection.id
     with link.database.read() as tx:
-        known = [cache.queue(tx, queue_id) for queue_id in cache.queue_ids(tx, connection_id)]
+        ids = cache.queue_ids(tx, connection_id)
+        known = [cache.queue(tx, queue_id) for queue_id in ids]
+        in_use = {queue_id for queue_id in ids if queues.counts(tx, queue_id).total}
     configs = link.remote.configs() if link.connection.can("manage_queues") else []
     found, dataset_names = link.remote.queues(known), link.remote.datasets()
     present = []
+    # Most are as they were, and every write makes the reviewer's next one wait.
     for queue in found:
-        with link.write() as tx:
-            present.append(cache.store_queue(tx, connection_id, queue))
+        before, queue_id = link.listed.get(f"queue {queue.id}", (None, ""))
+        if before != queue or queue_id in in_use:
+            with link.write() as tx:
+                queue_id = cache.store_queue(tx, connection_id, queue)
+            link.listed[f"queue {queue.id}"] = (queue, queue_id)
+        present.append(queue_id)
+    link.listed = {key: was for key, was in link.listed.items() if was[1] in ("", *present)}
     for config in configs:
-        with link.write() as tx:
-            cache.store_config(tx, connection_id, config)
+        if link.listed.get(f"config {config.id}") != (config, ""):
+            with link.write() as tx:
+                cache.store_config(tx, connection_id, config)
+            link.listed[f"config {config.id}"] = (config, "")
     with link.write() as tx:
         cache.archive_missing(tx, connection_id, present)
         cache.store_datasets(tx, connection_id, dataset_names)
@@ -116,7 +126,7 @@ def _ask(
                 cache.save_request(tx, queue.id, None)
         raise
     still_open = []
-    for some in link.in_steps(taken.items):
+    for some in link.in_steps(taken.items, lambda item: len(item.target.content.source)):
         with link.write() as tx:
             still_open += cached_items.store(
                 tx, queue, some, offline=request["offline"], minutes=request["minutes"]
@@ -155,7 +165,7 @@ def _my_reviews(link: Link, queue: Queue) -> None:
             if review.item_id not in item_ids or known.get(review.id, 0) >= review.revision:
                 continue
             # Nothing that a server says replaces work that has not reached it.
-            with suppress(VeriError), link.write() as tx:
+            with suppress(Conflict, Invalid, NotFound), link.write() as tx:
                 if sending.unsettled(tx, [review.id]):
                     continue
                 answers = {

@@ -3,8 +3,9 @@
 import random
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
-from veri_desktop.domain.errors import VeriError
+from veri_desktop.domain.errors import Cancelled, VeriError
 from veri_desktop.domain.queues import Queue
 from veri_desktop.remotes.http import Rejected, SignedOut, Unreachable
 from veri_desktop.store import cache, cached_items, queues, sending
@@ -26,23 +27,25 @@ class Schedule:
         self.exhausted: str | None = None  # That queue, if the server has no more of it for us.
         self._pull_at = self._retry_at = self._take_at = 0.0
         self._failures = 0
-        self._one_at_a_time = self._signed_out = self._hurry = False
+        self._one_at_a_time = self._hurry = False
         self._taken_for: str | None = None
 
     def hurry(self) -> None:
         """Someone asked to sync now, or is quitting."""
         self._pull_at = self._retry_at = self._take_at = 0.0
-        self._signed_out, self._hurry = False, True
+        self._hurry = True
 
     def step(self) -> bool:
-        """Does whatever is due. True if the queue on screen may have changed."""
-        if self._signed_out or self._timer() < self._retry_at:
+        """Does whatever is due. True if the queue on screen may have changed.
+
+        It waits out any failure by itself, except `SignedOut`.
+        """
+        if self._timer() < self._retry_at:
             return False
         try:
             changed = self._work()
-        except SignedOut:
-            self._signed_out = True  # Until there is a new key, which makes a new schedule.
-            return True
+        except (SignedOut, Cancelled):
+            raise
         except VeriError as error:
             backoff = min(2**self._failures, _LONGEST_BACKOFF_SECONDS) * random.uniform(0.5, 1)
             asked = error.retry_after if isinstance(error, Unreachable) else 0
@@ -79,7 +82,7 @@ class Schedule:
             taking = queue is not None and low and now >= self._take_at
             if queue and taking:
                 self._top_up(queue, _AHEAD - ahead)
-            if to_pull:
+            if now >= self._pull_at:
                 pull.everything(link, watching)
                 self._pull_at = self._timer() + _PULL_EVERY_SECONDS
             elif curious:
@@ -93,15 +96,15 @@ class Schedule:
         return None if queue.archived_at else queue
 
     def _top_up(self, queue: Queue, count: int) -> None:
-        try:
+        taken = pull.Checkout(count, 0, None, repeated=False)
+        with suppress(Rejected):  # The next listing shows why.
             taken = pull.take(self._link, queue, count, offline=False)
-        except Rejected:
-            self._pull_at, granted = 0.0, 0  # The listing will show why.
-        else:
-            granted = taken.granted
-            self._one_at_a_time |= taken.repeated
-        self.exhausted = None if granted else queue.id
-        if granted < count:
+        self._one_at_a_time |= taken.repeated
+        exhausted = queue.id if taken.granted < count and not taken.repeated else None
+        if exhausted and not self.exhausted:
+            self._pull_at = 0.0  # The closing page needs today's counts.
+        self.exhausted = exhausted
+        if taken.granted < count:
             self._take_at = self._timer() + _ASK_AGAIN_SECONDS
 
     def _left(self, queue_id: str | None) -> None:

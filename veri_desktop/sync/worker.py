@@ -13,6 +13,7 @@ from pathlib import Path
 
 from veri_desktop.domain.errors import Cancelled, VeriError
 from veri_desktop.domain.remote import Connection
+from veri_desktop.remotes.http import SignedOut
 from veri_desktop.remotes.kinds import Credentials
 from veri_desktop.store import connections
 from veri_desktop.store.database import Database
@@ -53,14 +54,25 @@ class _Lane(threading.Thread):
                 with Link(*self._link_with, self._pause) as link:
                     self._serve(link)
                 return
-            except VeriError:
-                self._tell("changed", None)
+            except SignedOut as error:
+                self._sign_out(error)
+                return
+            except Cancelled:
+                return
             except Exception:
                 self._tell("fault", traceback.format_exc())
             self.wake.wait(_AFTER_A_FAULT_SECONDS)
             self.wake.clear()
             if self.last_send:
                 return
+
+    def _sign_out(self, error: SignedOut) -> None:
+        """It stays so until someone acts: trying again could have the keychain ask each time."""
+        database, connection, _ = self._link_with
+        with suppress(VeriError), database.write() as tx:
+            if not self.stopped.is_set():  # Otherwise a new key has just come.
+                connections.update(tx, connection.id, state="signed_out", problem=str(error))
+        self._tell("changed", None)
 
     def _serve(self, link: Link) -> None:
         schedule = Schedule(link)
@@ -94,10 +106,17 @@ def work(pipe: Pipe, location: Path | str, held: HeldKeys) -> None:
 
     with closing(open_workspace(location)) as database:
         while True:
+            paused = {key for key, lane in lanes.items() if not lane.is_alive()}
             with suppress(VeriError), database.read() as tx:
                 listed = {connection.id: connection for connection in connections.listing(tx)}
                 for gone in lanes.keys() - listed.keys():
                     lanes.pop(gone).stopped.set()
+                for key in paused & listed.keys():
+                    if listed[key].state != "signed_out":  # A command has saved a new key.
+                        held.pop(key, None)
+                        del lanes[key]
+                    elif lanes[key].hurry:
+                        del lanes[key]
                 for new in listed.keys() - lanes.keys():
                     lanes[new] = _Lane(database, listed[new], held.get(new), partial(tell, new))
                     lanes[new].watching = watching

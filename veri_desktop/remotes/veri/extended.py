@@ -228,7 +228,15 @@ def _config(config: ScoreConfig) -> RemoteConfig:
 def _queue(view: wire.QueueView) -> RemoteQueue:
     queue, reviewers = view.queue, tuple(reviewer.name for reviewer in view.reviewers)
     pins, archived = tuple(map(_config, queue.pins)), queue.archived_at is not None
-    return RemoteQueue(queue.id, queue.settings, pins, view.counts, archived, reviewers)
+    return RemoteQueue(
+        queue.id,
+        queue.settings,
+        pins,
+        view.counts,
+        archived,
+        reviewers,
+        created_at=queue.created_at,
+    )
 
 
 def _target(view: wire.TargetView) -> NewTarget:

@@ -1,5 +1,6 @@
 """A server that has Veri's documented routes and nothing more."""
 
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -19,6 +20,7 @@ from veri_desktop.domain.remote import (
     Result,
     Taken,
 )
+from veri_desktop.domain.times import as_nanoseconds, as_time
 from veri_desktop.remotes.http import Http, Rejected, SignedOut, Unreachable
 from veri_desktop.remotes.protocol import Remote
 from veri_desktop.remotes.veri import shapes
@@ -26,6 +28,7 @@ from veri_desktop.remotes.veri.finishing import Finisher, pages
 from veri_desktop.remotes.veri.shapes import QUEUES, path
 
 _REQUESTS_PER_MINUTE = 110  # The limit is 120 a key, which other tools may be using too.
+_DETAILS_LAST_SECONDS = 600
 _EVALUATORS = "/v1/evaluators"
 
 
@@ -38,6 +41,7 @@ class PlainVeri(Remote):
         self._me: set[str] = set()
         self._finisher = Finisher(http, self._me)
         self._versions: dict[tuple[str, int], RemoteConfig] = {}  # They never change.
+        self._details: dict[str, tuple[float, Json]] = {}
 
     def _who(self) -> tuple[Account, Json]:
         try:
@@ -74,9 +78,17 @@ class PlainVeri(Remote):
             if listed.get("archived_at") and listed["id"] not in before:
                 continue
             if not listed.keys() >= {"instructions", "reservation_minutes"}:
-                listed = self.http.get(path(QUEUES, listed["id"])) | listed
+                listed = self._details_of(listed["id"]) | listed
             found.append(self._queue(listed))
         return found
+
+    def _details_of(self, queue_id: str) -> Json:
+        """A request for each queue at every sync would use up the rate limit."""
+        read_at, shape = self._details.get(queue_id, (0, None))
+        if shape is None or time.monotonic() - read_at > _DETAILS_LAST_SECONDS:
+            shape = self.http.get(path(QUEUES, queue_id))
+            self._details[queue_id] = (time.monotonic(), shape)
+        return shape
 
     def _queue(self, shape: Json) -> RemoteQueue:
         settings, counts = shapes.settings_of(shape), shapes.counts_of(shape)
@@ -87,7 +99,8 @@ class PlainVeri(Remote):
             return RemoteQueue(
                 shape["id"], settings.model_copy(update={"description": why}), (), counts, True
             )
-        return RemoteQueue(shape["id"], settings, pins, counts, bool(shape.get("archived_at")))
+        archived, made = bool(shape.get("archived_at")), as_nanoseconds(shape.get("created_at"))
+        return RemoteQueue(shape["id"], settings, pins, counts, archived, created_at=as_time(made))
 
     def _pin(self, evaluator_id: str, version: int) -> RemoteConfig:
         if (evaluator_id, version) not in self._versions:

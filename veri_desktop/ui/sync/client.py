@@ -103,6 +103,7 @@ class SyncClient(QObject):
         except (EOFError, OSError):
             log.error("The sync process ended, and will be started again.")
             self._end(0)
+            self.heard.clear()
             self._starter.start(_RESTART_AFTER_MS)
             has_news = True
         if has_news:
@@ -118,6 +119,7 @@ class SyncClient(QObject):
 
     def resume(self) -> None:
         self._stopped = False
+        self.heard.clear()
 
     def _end(self, patience_seconds: float) -> None:
         assert self._child
@@ -127,4 +129,4 @@ class SyncClient(QObject):
         process.join()
         pipe.close()
         self._listener.stop()
-        self._child, self.heard = None, set()
+        self._child = None

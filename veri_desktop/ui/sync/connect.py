@@ -37,13 +37,10 @@ class ConnectDialog(WorkingDialog):
         self.allow_http = tick_box("Send my key and the content unencrypted (http://)", False)
         in_file = bool(known and known.key_place == "file")
         self.allow_file = tick_box("With no keychain here, save the key in a private file", in_file)
-        where = frame(
-            column(
-                row(field("Kind of server", self.kind), field("Name", self.name), spacing=12),
-                field("Address", self.url),
-                spacing=12,
-            )
-        )
+        naming = row(field("Kind of server", self.kind), field("Name", self.name), spacing=12)
+        naming.setStretch(0, 1)
+        naming.setStretch(1, 1)
+        where = frame(column(naming, field("Address", self.url), spacing=12))
         body = column(where, self._pages, self._found, self.allow_http, self.allow_file, None)
         body.setSpacing(10)
         if known:
@@ -54,7 +51,7 @@ class ConnectDialog(WorkingDialog):
         self.url.textChanged.connect(self._show_address)
         self._offered = ""
         self._show_kind()
-        self.present(body, 560, 330 if known else 460)
+        self.present(body, 560)
         (self.key_boxes[0] if known else self.url).setFocus()
         self.url.selectAll()
         for before, after in pairwise(

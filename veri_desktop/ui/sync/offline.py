@@ -38,7 +38,11 @@ class TakeOfflineDialog(WorkingDialog):
         )
         if pending:
             about = f"{counted(pending, 'item is', 'items are')} pending. {about}"
-        boxes = row(field("How many items", self.count), field("Back online within", self.trip))
+        boxes = row(
+            field("How many items", self.count, None),
+            field("Back online within", self.trip, None),
+            spacing=12,
+        )
         boxes.setStretch(0, 1)
         boxes.setStretch(1, 1)
         self.trip.currentIndexChanged.connect(self._warn)

@@ -93,8 +93,8 @@ class RemoveDialog(WorkingDialog):
         if status.unsent:
             what = counted(status.unsent, "change has", "changes have")
             warning.say(
-                f"{what} not reached the server, and then never will. To send them, cancel and "
-                "sync first. Otherwise they are saved to a file of your choice.",
+                f"{what} not reached the server. To send that work, cancel and sync first. If you "
+                "go on, it is saved to a file of your choice and is never sent.",
                 "warning",
             )
         self.erase = tick_box("Also erase its content, and my drafts, from this computer", False)

@@ -35,6 +35,8 @@ def work(statuses: Sequence[Status], heard: set[str]) -> str:
         when = "you give the key" if "Key needed" in states else "you reconnect"
         online = states <= {"Online", "Connecting"}
         parts.append(f"{what} to send" if online else f"{what} saved here, sent when {when}")
+        if online and any(status.failing for status in waiting):
+            parts.append("The server failed; trying again")
     if unconfirmed:
         parts.append(f"{unconfirmed:,} sent, not yet confirmed")
     if not any(status.unsent for status in statuses):
