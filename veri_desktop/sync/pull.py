@@ -48,6 +48,8 @@ def everything(link: Link, watching: str | None = None) -> None:
 
 
 def listing(link: Link) -> None:
+    if link.connection.account.queue_fields:
+        link.greet()  # Their choices come with the account, and change.
     connection_id = link.connection.id
     with link.database.read() as tx:
         ids = cache.queue_ids(tx, connection_id)

@@ -22,7 +22,7 @@ def comment(api: Api, entry: Entry, remember: Callable[[], None]) -> Result:
     memo, text, ref = entry.memo, entry.text.strip(), entry.item.ref
     where = {"objectType": ref["type"], "objectId": ref["id"]}
     length = _COMMENT_LENGTH * (2 if max(text, default="") <= "\uffff" else 1)
-    while part := text[(done := memo.get("parts", 0)) * length :][:length]:
+    while part := text[(done := memo.setdefault("parts", 0)) * length :][:length]:
         mark = f"[{digest_of(f'{entry.id} {done}')[:12]}]"
         if "tried_at" in memo:
             if any(mark in each["content"] for each in api.numbered("/comments", **where)):

@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from functools import cached_property
 
 from veri_desktop.domain import exact_json
 from veri_desktop.domain.base import new_id
@@ -19,6 +20,7 @@ from veri_desktop.domain.exact_json import Json
 from veri_desktop.domain.remote import Entry, Memo, Refused, RemoteConfig, Result, Unconfirmed
 from veri_desktop.domain.targets import digest_of
 from veri_desktop.remotes import tracing
+from veri_desktop.remotes.http import Unreachable
 from veri_desktop.remotes.langfuse import extras, scores
 from veri_desktop.remotes.langfuse.api import Api, items_route
 from veri_desktop.remotes.langfuse.content import Contents
@@ -53,13 +55,17 @@ class Reviewer:
     def __init__(self, api: Api, contents: Contents, remember: Callable[[], None]) -> None:
         self._api, self._contents, self._remember = api, contents, remember
 
+    @cached_property
+    def _configs(self) -> dict[str, RemoteConfig]:
+        """As they are now. A round that only confirms does not spend a request on them."""
+        return scores.configs(self._api)
+
     def push(self, entries: Sequence[Entry]) -> list[Result]:
-        configs = scores.configs(self._api) if any(entry.answers for entry in entries) else {}
-        plans = [_Plan(entry, self._scores(entry, configs)) for entry in entries]
+        plans = [_Plan(entry, self._scores(entry)) for entry in entries]
         sent = [slot["id"] for plan in plans for slot in plan.slots.values()]
         there = {score["id"]: score for score in scores.read(self._api, "id", sent)}
         for plan in plans:
-            self._compare(plan, there, configs)
+            self._compare(plan, there)
         ready = [plan for plan in plans if plan.result is None]
         statuses: dict[str, str | None] = {}
         for queue_id in {plan.entry.queue.id for plan in ready}:
@@ -74,13 +80,13 @@ class Reviewer:
         self._remember()
         return [plan.result or self._finish(plan, statuses[plan.entry.item.id]) for plan in plans]
 
-    def _scores(self, entry: Entry, configs: dict[str, RemoteConfig]) -> dict[str, Json]:
+    def _scores(self, entry: Entry) -> dict[str, Json]:
         review, ref = entry.review, entry.item.ref
         if review is None or review.outcome != "completed":
             return {}
         found: dict[str, Json] = {
             asked.id: {
-                "name": configs.get(asked.id, asked).name,
+                "name": asked.name,
                 "configId": asked.id,
                 "dataType": asked.spec.type.upper(),
                 "value": int(answer) if isinstance(answer, bool) else answer,
@@ -106,9 +112,7 @@ class Reviewer:
         }
         return {key: score | common for key, score in found.items()}
 
-    def _compare(
-        self, plan: _Plan, there: dict[str, Json], configs: dict[str, RemoteConfig]
-    ) -> None:
+    def _compare(self, plan: _Plan, there: dict[str, Json]) -> None:
         """Finds what has yet to be sent. What was once seen there never is again."""
         waits, answers = [], {asked.id: (asked, answer) for asked, answer in plan.entry.answers}
         for key, score in plan.wanted.items():
@@ -123,7 +127,9 @@ class Reviewer:
                 return plan.refuse(Refused("other", f"Someone has edited “{score['name']}” there."))
             why = _oversize(score)
             if key in answers:
-                why = why or tracing.misfit(answers[key][0], configs.get(key), answers[key][1])
+                (asked, answer), config = answers[key], self._configs.get(key)
+                why = why or tracing.misfit(asked, config, answer)
+                score["name"] = (config or asked).name
             if why:
                 slot.pop("accepted", None)
                 return plan.refuse(Refused("rubric", why))
@@ -205,7 +211,12 @@ class Reviewer:
     def _finish(self, plan: _Plan, status: str | None) -> Result:
         entry, route = plan.entry, items_route(plan.entry.queue.id, plan.entry.item.id)
         for key in plan.slots.keys() - plan.wanted.keys():
-            self._api.find(f"/scores/{plan.slots[key]['id']}", "DELETE")
+            try:
+                self._api.find(f"/scores/{plan.slots[key]['id']}", "DELETE")
+            except Unreachable as outage:
+                if not outage.retry_after:
+                    raise
+                return Unconfirmed(outage.retry_after)  # A day's limit must not hold up the rest.
             del plan.slots[key]  # Deleting is slow, so a later score here gets a new id.
         # Completing again would change when it was completed.
         if plan.wanted and status == "PENDING":

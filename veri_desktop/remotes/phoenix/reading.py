@@ -7,6 +7,7 @@ from typing import Any
 
 from veri_desktop.domain.errors import Invalid
 from veri_desktop.domain.exact_json import Json
+from veri_desktop.domain.fields import first
 from veri_desktop.domain.remote import QueueField, RemoteConfig, RemoteItem, RemoteQueue
 from veri_desktop.domain.targets import TargetKind
 from veri_desktop.remotes import tracing
@@ -62,10 +63,11 @@ class Source:
 
     def is_done(self, annotations: Iterable[Json]) -> bool:
         """Whether this person, or enough others, have answered every question."""
-        answered: dict[str | None, set[str]] = {}
+        answered: dict[str, set[str]] = {}
         for each in annotations:
             if each["annotator_kind"] == "HUMAN":
-                answered.setdefault(each.get("user_id"), set()).add(each["name"])
+                person = each.get("user_id") or str(first(each.get("metadata"), "reviewer"))
+                answered.setdefault(person, set()).add(each["name"])
         asked = {pin.name for pin in self._queue.pins}
         people = [person for person, names in answered.items() if asked <= names]
         return self._me in people or len(people) >= self._queue.settings.reviews_per_item
@@ -74,7 +76,7 @@ class Source:
         """What was sent from here is on an open item only while its review is being fixed."""
 
         def is_ours(each: Json) -> bool:
-            return each.get("user_id") == self._me and bool(shapes.own_id(each, shapes.REVIEW))
+            return bool(first(each.get("metadata"), "queue_id") == self._queue.id)
 
         found = shapes.annotations(self._http, self._project, self._kind, ids)
         return [key for key, said in found.items() if self.is_done(filterfalse(is_ours, said))]

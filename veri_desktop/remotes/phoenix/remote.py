@@ -34,7 +34,7 @@ class Phoenix(Remote):
         self.http = http
         if credentials.get("key"):
             http.client.headers["authorization"] = f"Bearer {credentials['key']}"
-        self._me: str | None = None  # Where nobody signs in, everyone is None.
+        self._me: str | None = None  # None where nobody signs in.
         self._projects: dict[str, str] = {}
 
     def hello(self) -> Account:

@@ -71,7 +71,7 @@ class Writer:
             f"{entry.item.ref['kind']}_id": entry.item.id,
             "annotator_kind": "HUMAN",
             "identifier": self._identifier(entry),
-            "metadata": {"reviewer": entry.author, "queue": entry.queue.settings.name},
+            "metadata": {"reviewer": entry.author, "queue_id": entry.queue.id},
         }
         return [{"name": name, "result": result, **common} for name, result in results.items()]
 

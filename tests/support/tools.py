@@ -1,0 +1,36 @@
+"""Other people's programs, each pinned in an environment of its own under .tools."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+TOOLS = Path(__file__).parents[2] / ".tools"
+
+
+def python_with(name, *requirements):
+    """Installs them on the first run."""
+    folder = TOOLS / name
+    python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+    receipt = folder / "installed.txt"
+    if not receipt.exists() or receipt.read_text().split() != list(requirements):
+        uv = os.environ.get("UV") or shutil.which("uv") or TOOLS / "bin" / "uv"
+        subprocess.run([uv, "venv", "-q", "--clear", "-p", sys.executable, folder], check=True)
+        subprocess.run([uv, "pip", "install", "-q", "-p", python, *requirements], check=True)
+        receipt.write_text("\n".join(requirements))
+    return python
+
+
+def bare_environment(home, **settings):
+    """No proxy, key or address of this machine's reaches the program."""
+    kept = {name: os.environ[name] for name in ("PATH", "SYSTEMROOT") if name in os.environ}
+    return kept | {"HOME": str(home), "USERPROFILE": str(home), "DO_NOT_TRACK": "1"} | settings
+
+
+def printed_by(python, script, environment):
+    """The JSON that a script prints."""
+    done = subprocess.run([python, "-c", script], env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
