@@ -5,10 +5,11 @@ import pytest
 
 from tests.support.build import TONE, finish, make_queue
 from tests.support.network import counts_on, reviews_on
-from veri_desktop.domain.errors import Forbidden
+from veri_desktop.domain.errors import Forbidden, Invalid
 from veri_desktop.domain.queues import Counts, QueueSettings
 from veri_desktop.domain.remote import RemoteConfig, RemoteQueue
 from veri_desktop.domain.reviews import NewScore
+from veri_desktop.formats.packs import write_pack
 from veri_desktop.store import cache, cached_items, items, queues, score_configs, scores, users
 from veri_desktop.store import tables as t
 from veri_desktop.sync import managing
@@ -171,6 +172,8 @@ def test_a_copy_cannot_be_changed_as_if_it_were_local(connect):
     ):
         with pytest.raises(Forbidden, match="belongs to team"), ana.database.write() as tx:
             change(tx)
+    with pytest.raises(Invalid, match="belongs to team"):
+        write_pack(ana.database, queue.id, ana.path.with_name("out.veripack"))
 
 
 def test_a_server_s_names_are_made_to_fit_and_unversioned_configs_get_versions(connect):

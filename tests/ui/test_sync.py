@@ -197,7 +197,7 @@ def test_a_reviewer_is_offered_no_managing_and_removing_saves_unsent_work(
     ui = launch()
     offered = ui.window.available().keys()
     assert {"app.take_offline", "app.give_back"} <= offered
-    assert not {"queues.edit", "queues.delete", "app.new_server_queue"} & offered
+    assert not {"queues.edit", "queues.delete", "app.new_server_queue", "app.pack"} & offered
     ui.press(f"Enter {ANSWERS} Ctrl+7 Del")
     ui.dialog.erase.setChecked(True)
     ui.press("Ctrl+Enter")

@@ -22,6 +22,7 @@ from veri_desktop.domain.errors import Invalid
 from veri_desktop.domain.targets import ABSENT
 from veri_desktop.formats.dataset_export import export_dataset, head_of
 from veri_desktop.store import browsing, dataset_sources, datasets, traces
+from veri_desktop.store.tables import LOCAL
 
 app = group("datasets", "Browse, change, snapshot and export datasets.")
 
@@ -44,7 +45,8 @@ def list_datasets(as_json: JsonOption = False, database: DatabaseOption = None) 
     with reading(database) as tx:
         counts = dataset_sources.live_counts(tx)
         found = [
-            (d, counts.get(d.id, 0), datasets.snapshots_of(tx, d.id)) for d in datasets.listing(tx)
+            (d, counts.get(d.id, 0), datasets.snapshots_of(tx, d.id))
+            for d in datasets.listing(tx, LOCAL)
         ]
     if as_json:
         say_json(
@@ -69,7 +71,7 @@ def rows(
 ) -> None:
     """List a dataset's rows."""
     with reading(database) as tx:
-        dataset = datasets.find(tx, name)
+        dataset = datasets.find(tx, name, LOCAL)
         head = head_of(tx, dataset.id, snapshot)
         page = datasets.rows(tx, dataset.id, head=head, after=after, limit=limit + 1)
     if as_json:
@@ -98,7 +100,7 @@ def add(
             answer = ABSENT if expected is None else expected
             row_id = dataset_sources.add_target(tx, name, target_id, answer)
         elif row is not None and not (request_id or span_id or expected):
-            dataset, value = datasets.find(tx, name), _parsed(row)
+            dataset, value = datasets.find(tx, name, LOCAL), _parsed(row)
             datasets.check_rows(tx, dataset, [value])
             (row_id,) = datasets.append(tx, dataset.id, [value])
         else:
@@ -115,7 +117,9 @@ def supersede(
 ) -> None:
     """Replace a row. Earlier snapshots keep the old one."""
     with writing(database) as tx:
-        new_id = dataset_sources.replace_row(tx, datasets.find(tx, name).id, row_id, _parsed(row))
+        new_id = dataset_sources.replace_row(
+            tx, datasets.find(tx, name, LOCAL).id, row_id, _parsed(row)
+        )
     say(f"Row {new_id} replaces row {row_id}.")
 
 
@@ -125,7 +129,7 @@ def remove(
 ) -> None:
     """Remove a row. Earlier snapshots keep it."""
     with writing(database) as tx:
-        datasets.tombstone(tx, datasets.find(tx, name).id, row_id, reason)
+        datasets.tombstone(tx, datasets.find(tx, name, LOCAL).id, row_id, reason)
     say(f"Removed row {row_id}.")
 
 
@@ -135,7 +139,7 @@ def snapshot(
 ) -> None:
     """Fix the rows as they are now, under a name."""
     with writing(database) as tx:
-        taken = datasets.take_snapshot(tx, datasets.find(tx, dataset).id, name, note)
+        taken = datasets.take_snapshot(tx, datasets.find(tx, dataset, LOCAL).id, name, note)
     say(f"Took the snapshot “{taken.name}”.")
 
 

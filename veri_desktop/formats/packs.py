@@ -19,6 +19,7 @@ from veri_desktop.formats.pack_format import SUFFIX, Answer, Config, Header, Ite
 from veri_desktop.store import (
     bulk,
     comments,
+    connections,
     items,
     packs,
     queues,
@@ -56,6 +57,9 @@ def write_pack(
         raise Invalid(f"{path.name} must end in {SUFFIX}.")
     with database.read() as tx, replacing(path, database) as file:
         queue = queues.get(tx, queue_id)
+        if server := connections.of(tx, queue.connection_id):
+            # An expert's answers would come back here, and be sent under this person's key.
+            raise Invalid(f"“{queue.name}” belongs to {server.name}, so it has to be packed there.")
         if origin := packs.origins(tx).get(queue_id):
             about = queue.settings.changed(name=origin.queue_name, instructions="")
             header = Header(holds="answers", queue_id=origin.queue_id, queue=about)

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QStackedWidget
 
 from veri_desktop.domain.errors import NotFound, VeriError
 from veri_desktop.domain.wording import counted
+from veri_desktop.store.tables import LOCAL
 from veri_desktop.ui import theme, transfers
 from veri_desktop.ui.commands import Actions
 from veri_desktop.ui.context import Context, Screen
@@ -107,6 +108,10 @@ class MainWindow(QMainWindow):
         if self.context.sync.statuses:
             owner = self.sidebar.owners.get(queue_id or "", "")
             actions |= sync_actions.available(self, self.context, queue_id, owner)
+            if server := self.context.sync.server(owner):
+                del actions["app.pack"]
+                if not server.can("manage_queues"):
+                    actions.pop("review.edit_queue", None)
         if self.context.jobs.running:
             actions["app.cancel_job"] = self.context.jobs.cancel
         return actions
@@ -209,8 +214,9 @@ class MainWindow(QMainWindow):
     def _empty_queue(self) -> str | None:
         """A file opened while looking at an empty queue is meant for it."""
         screen = self.current
-        is_empty = isinstance(screen, ReviewScreen) and not screen.flow.counts.total
-        return screen.queue_id() if is_empty else None
+        if isinstance(screen, ReviewScreen) and screen.flow.queue.connection_id == LOCAL:
+            return None if screen.flow.counts.total else screen.queue_id()
+        return None
 
     def _picker(self) -> Picker | None:
         focused = self.focusWidget()

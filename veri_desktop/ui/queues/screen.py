@@ -101,7 +101,7 @@ class QueuesScreen(ListScreen[QueueSummary]):
         owner = self.selected.queue.connection_id if self.selected else ""
         offered = sync_actions.available(self, self.context, self.queue_id(), owner)
         online = [c for c in ("app.take_offline", "app.give_back", "app.publish") if c in offered]
-        return [first, *online, "app.export", "app.pack", *rest]
+        return [first, *online, "app.export", *([] if self._server() else ["app.pack"]), *rest]
 
     def ticked(self) -> set[str]:
         return {"queues.show_archived"} if self._show_archived else set()

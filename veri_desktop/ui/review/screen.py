@@ -121,6 +121,12 @@ class ReviewScreen(Screen):
 
     def open(self, flow: ReviewFlow) -> None:
         self.flow = flow
+        server = self.context.sync.server(flow.queue.connection_id)
+        self.comments.box.setPlaceholderText(
+            f"{server.name} takes no comments, so this one stays on your computer"
+            if server and not server.can("comments")
+            else "Leave a comment for other reviewers"
+        )
         self.items.hide()
         self._show_item()
 
@@ -345,9 +351,6 @@ class ReviewScreen(Screen):
     def _post_comment(self) -> None:
         self.flow.post_comment()
         self._show_surroundings()
-        server = self.context.sync.server(self.flow.queue.connection_id)
-        if server and not server.can("comments"):
-            self.context.said.emit(f"{server.name} takes no comments, so this one stays here.")
 
     def _reveal_verdicts(self) -> None:
         found = self.flow.reveal_verdicts()
