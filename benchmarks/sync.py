@@ -131,7 +131,8 @@ def measure_window(folder, server, count):
 
 def measure_long(folder, count):
     logging.getLogger("uvicorn.error").disabled = True  # It reports each reply that is cut off.
-    hidden = {"plain": True, "gives_another": True, "refuses_late": 409}
+    # Each review is then several requests, so faults are rarer, or no backlog would ever clear.
+    hidden = {"plain": True, "gives_another": True, "fault_rate": 0.01}
     for name, mode in (("with our additions", {"plain": False}), ("without them", hidden)):
         started = time.perf_counter()
         ended, faults, done = simulate(folder / name, 2027, count, **mode)

@@ -23,9 +23,9 @@ class PowerCut(BaseException):
 
 
 class Simulation:
-    def __init__(self, server, laptops, seed):
+    def __init__(self, server, laptops, seed, fault_rate):
         self.server, self.laptops, self.random = server, laptops, random.Random(seed)
-        self.done, self.notes, self.fault_rate = Counter(), 0, 0.1
+        self.done, self.notes, self.fault_rate = Counter(), 0, fault_rate
         faults = random.Random(seed)
         server.network.fault = lambda *_: (
             faults.choice(FAULTS) if faults.random() < self.fault_rate else None
@@ -184,7 +184,7 @@ def _said(review):
     return review.outcome, answers, review.note, review.correction, review.dataset
 
 
-def simulate(folder, seed, count, *, plain, **unknowns):
+def simulate(folder, seed, count, *, plain, fault_rate=0.1, **unknowns):
     """Goes on until `count` reviews stand. Gives where they ended, the faults, and the actions."""
     with team(folder, Clock(), plain) as server, ExitStack() as stack:
         vars(server.network).update(unknowns)
@@ -197,7 +197,7 @@ def simulate(folder, seed, count, *, plain, **unknowns):
             )
             for name in ("one", "two", "three")
         }
-        run = Simulation(server, laptops, seed)
+        run = Simulation(server, laptops, seed, fault_rate)
         while run.reviews_made() < count:
             for _ in range(20 + count // 100):
                 run.step()

@@ -88,6 +88,20 @@ def test_late_work_takes_its_items_again_unless_someone_else_has(plain, connect,
     assert len(ana.refused) == 1, "Holding the item again sends its review, unasked."
 
 
+def test_items_in_front_of_late_work_are_passed_once_and_given_back(plain, connect):
+    plain.network.gives_another, plain.network.refuses_late = True, 409
+    ana, bo = connect(), connect("bo")
+    bo.take(10)
+    ana.take(15)
+    for _ in range(15):
+        ana.review()
+    expire(plain, ana)
+    before = len(plain.network.requests)
+    ana.sync()
+    assert (len(reviews_on(plain)), counts_on(plain).reserved) == (15, 0)
+    assert len(plain.network.requests) - before < 2 * (10 + 15) + 10
+
+
 def test_a_sent_review_is_final_but_one_that_never_left_is_not(plain, connect):
     ana = connect()
     ana.take(1)

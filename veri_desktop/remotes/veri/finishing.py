@@ -4,6 +4,7 @@ Whether late work is taken, and how it is refused, is not known. So a refusal's 
 nothing by itself: the item and its scores are read back.
 """
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
@@ -13,7 +14,7 @@ from veri_desktop.domain.remote import Delivered, Entry, Refused, Result
 from veri_desktop.remotes.http import Http, Rejected
 from veri_desktop.remotes.veri.shapes import QUEUES, ordinary, path
 
-_MOST_TO_PASS = 20  # Only `next` reserves, so retaking an item means taking those before it.
+_MOST_TO_PASS = 100  # Only `next` reserves, so retaking an item means taking those before it.
 _AUTHOR_WORDS = ("author", "created_by", "reviewer", "user")
 _SCORE_FILTERS = (("request_id",), ("deployment_id", "thread_id"), ("experiment_id",))
 _PAGE = 50  # The default, since no other `limit` is known to be allowed.
@@ -34,6 +35,9 @@ class Finisher:
     def __init__(self, http: Http, me: set[str]) -> None:
         self._http, self._me = http, me
         self._refuses_late = False
+        # When the hold ends on each item that a retake passed, by its route: ours, and others.
+        self._retaken: dict[str, float] = {}
+        self._borrowed: dict[str, float] = {}
 
     def review(self, entry: Entry, remember: Callable[[], None]) -> Result:
         assert entry.review
@@ -53,10 +57,11 @@ class Finisher:
 
     def _finish(self, entry: Entry) -> Result:
         try:
-            if entry.tried and self._status(entry) is None:
+            if entry.tried and self._status(entry)[0] is None:
                 return self._whose(entry)
+            entry.held |= self._retaken.pop(self._route(entry, entry.item.id), 0) > time.monotonic()
             if self._refuses_late and not entry.held:
-                self._retake(entry, 1)
+                entry.held = self._retake(entry, 1)
             refusal = self._post(entry)
             return Delivered() if refusal is None else self._after(entry, refusal)
         except Rejected as error:
@@ -82,17 +87,17 @@ class Finisher:
         return None
 
     def _after(self, entry: Entry, refusal: Rejected) -> Result:
-        status = self._status(entry)
+        status, place = self._status(entry)
         if status is None and refusal.status == 404:
             return Refused("gone", str(refusal))
         if status is None or refusal.code == "already_reviewed":
             return self._whose(entry)
         is_mine = entry.held and status == "reserved"
-        if status == "pending" and self._retake(entry, _MOST_TO_PASS):
+        if status == "pending" and place <= _MOST_TO_PASS and self._retake(entry, place + 1):
             if (again := self._post(entry)) is None:
                 self._refuses_late = True
                 return Delivered()
-            if self._status(entry) is None or again.code == "already_reviewed":
+            if self._status(entry)[0] is None or again.code == "already_reviewed":
                 return self._whose(entry)
             refusal, is_mine = again, True
         if entry.dataset and "dataset" in f"{refusal.code} {refusal}".lower():
@@ -104,50 +109,60 @@ class Finisher:
     def _route(self, entry: Entry, *rest: str) -> str:
         return path(QUEUES, entry.queue.id, "items", *rest)
 
-    def _status(self, entry: Entry) -> str | None:
-        """None if it is not open. No route reads one item."""
-        return next((s for s in ("reserved", "pending") if self._is_listed(entry, s)), None)
+    def _status(self, entry: Entry) -> tuple[str | None, int]:
+        """None if it is not open, and its place among those like it. No route reads one item."""
+        places = ((status, self._place(entry, status)) for status in ("reserved", "pending"))
+        return next((found for found in places if found[1]), (None, 0))
 
-    def _is_listed(self, entry: Entry, status: str) -> bool:
+    def _place(self, entry: Entry, status: str) -> int:
+        """From 1, or 0 if it does not have that status."""
         route, wanted, seen, stop = self._route(entry), entry.item.id, set(), None
         for item in pages(self._http, route, status=status):
             seen.add(item["id"])
+            if wanted in seen:
+                return len(seen)
             if len(seen) == _PAGE:  # It is a long list, in order, so find where to stop reading.
                 with suppress(Rejected, IndexError):
                     stop = self._http.get(route, status=status, after=wanted)["data"][0]["id"]
-            if wanted in seen or stop in seen:
+            if stop in seen:
                 break
-        return wanted in seen
+        return 0
 
     def _retake(self, entry: Entry, most: int) -> bool:
-        passed: list[str] = []
-        try:
-            while len(passed) < most:
+        """The items passed on the way stay held, or the next late review would pass them again."""
+        until = time.monotonic() + 60 * entry.queue.settings.reservation_minutes
+        last = None
+        with suppress(Rejected):
+            for _ in range(most):
                 given = self._http.post(self._route(entry, "next"))
-                if not given or given["item"]["id"] in passed:
-                    return False
-                if given["item"]["id"] == entry.item.id:
+                if not given or given["item"]["id"] == last:
+                    self.give_back()  # They would stop a server that gives one at a time.
+                    break
+                last = given["item"]["id"]
+                if last == entry.item.id:
                     return True
-                passed.append(given["item"]["id"])
-            return False
-        except Rejected:
-            return False
-        finally:
-            for item_id in passed:
-                if item_id not in entry.queue.here:
-                    with suppress(Rejected):
-                        self._http.send("POST", self._route(entry, item_id, "release"))
+                passed = self._retaken if last in entry.queue.here else self._borrowed
+                passed[self._route(entry, last)] = until
+        return False
+
+    def give_back(self) -> None:
+        """Releases the items that were taken only to get past them."""
+        while self._borrowed:
+            route, until = self._borrowed.popitem()
+            if time.monotonic() < until:
+                with suppress(Rejected):
+                    self._http.send("POST", f"{route}/release")
 
     def _whose(self, entry: Entry) -> Result:
         """The item has been finished. Was that this very review?"""
         review, held = entry.review, bool(entry.memo.get("held"))
         assert review
         if review.outcome == "skipped":
-            return Delivered() if self._is_listed(entry, "skipped") else Refused("finished")
+            return Delivered() if self._place(entry, "skipped") else Refused("finished")
         try:
             found = [self._score(entry, c.id, c.version, answer) for c, answer in entry.answers]
         except (Rejected, LookupError):  # Its scores cannot be read.
-            if entry.tried and held and not self._is_listed(entry, "skipped"):
+            if entry.tried and held and not self._place(entry, "skipped"):
                 return Delivered()
             return Refused("unsure", partly=True) if entry.tried else Refused("finished")
         if not all(found):

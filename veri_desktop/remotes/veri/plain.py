@@ -72,6 +72,7 @@ class PlainVeri(Remote):
         return replace(account, abilities=frozenset(abilities))
 
     def queues(self, known: Sequence[RemoteQueue]) -> list[RemoteQueue]:
+        self._finisher.give_back()
         before = {queue.id: queue for queue in known}
         found = []
         for listed in pages(self.http, QUEUES, include_archived="true"):
@@ -122,6 +123,7 @@ class PlainVeri(Remote):
         return []
 
     def take(self, queue: RemoteQueue, count: int, minutes: int | None, request_id: str) -> Taken:
+        self._finisher.give_back()
         given = self.http.post(path(QUEUES, queue.id, "items", "next"))
         if not given:
             return Taken([], more=False)

@@ -59,10 +59,8 @@ class EndPage(QWidget):
     def _waiting_for(self, queue: Queue, server: Connection) -> tuple[str, str] | None:
         sync = self._context.sync
         if server.id in sync.heard and server.state != "online":
-            needs = "you give its key" if server.state == "signed_out" else "it can be reached"
-            detail = (
-                f"Your work is saved. It goes to {server.name}, and more items come, once {needs}."
-            )
+            needs = "has your key" if server.state == "signed_out" else "can be reached"
+            detail = f"Your work is saved. More items come once {server.name} {needs}."
             return "No more items on this computer", detail
         if sync.exhausted.get(server.id) != queue.id:
             return "Getting items…", f"They are on their way from {server.name}."
