@@ -165,6 +165,19 @@ def test_a_server_that_gains_our_additions_takes_the_work_that_waits(plain, conn
     assert (len(reviews_on(plain)), ana.status.connection.can("amend")) == (1, True)
 
 
+def test_a_server_that_loses_them_never_takes_an_undo_for_a_skip(server, connect):
+    ana = connect()
+    ana.take(1)
+    flow = ana.review()
+    ana.sync()
+    flow.undo()
+    server.network.once("lost request", "/submit")
+    ana.try_sync()
+    server.network.plain = True
+    ana.sync()
+    assert ([each.noun for each in ana.refused], posts(server, "/skip")) == (["Undo"], 0)
+
+
 @pytest.mark.parametrize(
     "context", [{"odd": [1, {"a": None}], "scores": [1]}, [1], "text", 0, None]
 )

@@ -147,7 +147,9 @@ class PlainVeri(Remote):
             return Delivered()
         if entry.kind == "row":
             return self._finisher.row(entry, remember)
-        if entry.kind == "comment" or (entry.amends and not (entry.tried or entry.memo)):
+        # Only if the server has lost our additions since this was recorded.
+        undoes = entry.review is None or entry.review.outcome == "retracted"
+        if undoes or (entry.amends and not (entry.tried or entry.memo)):
             return Refused("other", "It no longer takes comments, or changes to a review.")
         return self._finisher.review(entry, remember)
 
