@@ -14,6 +14,7 @@ class Driver:
     def __init__(self, database):
         self.database = database
         self.window = MainWindow(QApplication.instance(), Context(database))
+        self.window.setWindowState(Qt.WindowState.WindowNoState)
         self.window.resize(1280, 720)
         self.window.go("queues")
         self.window.show()

@@ -41,9 +41,8 @@ def resolve(
         for ref, target_id in zip(chunk, _look_up(tx, stored, connection_id), strict=True):
             if target_id and ref.request_id and ref.span_id:
                 span = traces.new_span_target(tx, target_id, ref.span_id)
-                target_id = (
-                    span and target_store.add(tx, [span], connection_id=connection_id).ids[0]
-                )
+                added = target_store.add(tx, [span] if span else [], connection_id=connection_id)
+                target_id = next(iter(added.ids), None)
             elif ref.thread_id and not ref.target_revision:
                 target_id = _thread_of_traces(tx, ref, target_id, connection_id) or target_id
             found.append(target_id)

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from datetime import datetime
+from typing import Any
 
 from sqlalchemy import ColumnElement, bindparam, func, select
 
@@ -38,7 +39,7 @@ def workspace_id(tx: Transaction) -> str:
 
 
 def _view(row: AnyRow) -> TargetView:
-    fields = {name: getattr(row, name, None) for name in TargetView.model_fields}
+    fields: dict[str, Any] = {name: getattr(row, name, None) for name in TargetView.model_fields}
     if row.connection_id != LOCAL:
         fields["preview"] = ""
     elif row.source is not None:

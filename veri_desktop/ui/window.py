@@ -5,7 +5,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QSize, QTimer
+from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QStackedWidget
 
@@ -72,10 +72,17 @@ class MainWindow(QMainWindow):
         self._watch = QTimer(self, interval=_WATCH_MS)
         self._watch.timeout.connect(self.notice_outside_changes)
         self._watch.start()
-        self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
-        self.restoreGeometry(QByteArray.fromBase64(context.preference("geometry", "").encode()))
+        self._take_place()
         context.sync.refresh()
         self.sidebar.refresh()
+
+    def _take_place(self) -> None:
+        saved = QByteArray.fromBase64(self.context.preference("geometry", "").encode())
+        room, roomy = self.screen().availableSize(), QSize(1440, 900)
+        self.resize(room.boundedTo(roomy))
+        # On a small display, only the system knows how much the title bar takes.
+        if not self.restoreGeometry(saved) and room.height() <= roomy.height() + 60:
+            self.setWindowState(Qt.WindowState.WindowMaximized)
 
     def _own_commands(self) -> Actions:
         context = self.context
