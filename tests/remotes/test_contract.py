@@ -18,7 +18,7 @@ from tests.support.remotes import (
 from veri_desktop.domain.errors import Conflict
 from veri_desktop.remotes.http import SignedOut
 from veri_desktop.remotes.kinds import KINDS
-from veri_desktop.store import sending
+from veri_desktop.store import outbox, sending
 from veri_desktop.sync import connecting, engine
 from veri_desktop.sync.link import Link
 
@@ -169,4 +169,15 @@ def test_undo_after_sending_takes_the_review_back(site, laptop):
     laptop.review(flow, answers=("Bad", *site.answers[1:]))
     drain(laptop)
     assert Counter(site.scores(0)) == Counter(("Bad", *site.answers[1:]))
+    assert laptop.status.unsent == 0
+
+
+def test_a_row_with_no_review_arrives_once_and_keeps_its_digits(site, laptop):
+    row = '{"input": {"order": 9007199254740993}, "expected": "Shipped", "metadata": {}}'
+    with laptop.database.write() as tx:
+        outbox.add_row(tx, contents(laptop)[0].id, site.dataset, row)
+    with losing_replies(laptop):
+        for _ in range(4):
+            laptop.try_sync()
+    assert ["9007199254740993" in each for each in site.rows()] == [True]
     assert laptop.status.unsent == 0

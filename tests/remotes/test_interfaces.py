@@ -95,7 +95,11 @@ def test_a_phoenix_queue_is_defined_in_the_window(phoenix, workspace, request, u
     editor.on_server.boxes["filter"].clear()
     ui.press("Enter")
     until(lambda: ui.dialog is None)
-    take_offline(ui, until)
+    until(lambda: ui.screen.table.model().rowCount())
+    shown = [ui.screen.table.model().index(0, column).data() for column in (3, 8)]
+    assert shown == ["–", "Process now"]
+    ui.press("Enter")
+    until(lambda: ui.position == 1)
     ui.press("3 Enter Ctrl+R")
     until(lambda: site.on(session, "session"))
     assert [each["result"]["label"] for each in site.on(session, "session")] == ["Good"]
@@ -105,7 +109,7 @@ def test_a_phoenix_queue_is_defined_in_the_window(phoenix, workspace, request, u
 def test_a_phoenix_queue_is_defined_by_command(phoenix, monkeypatch):
     site = PhoenixSite(phoenix, 2)
     monkeypatch.setenv("PHOENIX_API_KEY", site.credentials["key"])
-    veri("connect", "phoenix", site.url, "--name", "lab")
+    assert "queues define" in veri("connect", "phoenix", site.url, "--name", "lab")
     define = ("queues", "define", "calls", "--on", "lab")
     assert "project=… and filter=…" in veri(*define, "--set", "x=1", fails=True)
     assert "Project: choose from" in veri(*define, "--score-config", site.names[0], fails=True)

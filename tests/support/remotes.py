@@ -77,7 +77,7 @@ class VeriSite(Site):
     kind, wrong = "veri", {"key": "vd_wrong"}
 
     def __init__(self, server, count):
-        self.url, self.credentials = server.url, {"key": server.key("ana")}
+        self.url, self.credentials = server.url, {"key": server.key("ana", "admin")}
         self.database, self.queue = server.database, make_queue(server.database, count)
         self.ids = [f"req_{n + 1}" for n in range(count)]
         with self.database.write() as tx:

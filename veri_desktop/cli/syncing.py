@@ -55,6 +55,8 @@ def connect(
         with database.read() as tx:
             count = len(queues.summaries(tx, connection_id=made.id))
     say(f"Connected to {made.name} as {made.account.name}. It has {counted(count, 'queue')}.")
+    if made.account.queue_fields and not count:
+        say("This server has no queues of its own. Make one with `veri-desktop queues define`.")
     if made.key_place == "run" and any(login.credentials.values()):
         warn("There is no keychain, so the key was not saved. To save it, add --key-file.")
 

@@ -316,3 +316,15 @@ def test_an_item_that_someone_else_finishes_leaves_this_computer(server, laptop_
     laptop.clock.advance(minutes=11)
     laptop.sync()
     assert [target.external_id for target in contents(laptop)] == [site.ids[0], site.ids[3]]
+
+
+def test_checking_on_items_costs_the_same_in_a_long_queue(server, laptop_of):
+    site = LangfuseSite(server, ids=[server.trace(1)] * 50_000)
+    laptop = laptop_of(site)
+    laptop.take(200)
+    site.items[150]["status"] = "COMPLETED"
+    site.items[:0] = [site.items[0] | {"id": f"new-{n}"} for n in range(1234)]
+    server.exchanges.clear()
+    laptop.clock.advance(minutes=11)
+    laptop.sync()
+    assert (len(contents(laptop)), len(server.exchanges) < 12) == (199, True)

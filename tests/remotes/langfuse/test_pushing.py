@@ -206,21 +206,26 @@ def test_a_score_that_never_shows_goes_to_needs_attention(server, site, laptop, 
     assert (site.scores(0), laptop.status.unsent) == (["Good", 1, 4], 0)
 
 
-def test_an_event_that_is_turned_down_holds_up_no_other(server, site, laptop, monkeypatch):
-    laptop.review(laptop.review())
-    post = laptop.link.remote.http.json
-
-    def first_is_bad(method, path, body=None, params=None):
-        if not path.endswith("/ingestion"):
-            return post(method, path, body, params)
-        bad = body["batch"].pop(0)
-        return post(method, path, body) | {
-            "errors": [{"id": bad["id"], "status": 400, "message": "No"}]
-        }
-
-    monkeypatch.setattr(laptop.link.remote.http, "json", first_is_bad)
+@pytest.mark.parametrize(("version", "cause"), [("4.16.0", "other"), ("4.59.0", "unsure")])
+def test_a_score_turned_down_in_a_batch_holds_up_no_other(server, site, laptop, later, cause):
+    server.bad_value = "Bad"
+    laptop.review(laptop.review(answers=("Bad", True, 4)))
     drain(laptop)
-    assert ([r.detail for r in laptop.refused], len(site.scores(1))) == (["No"], 3)
+    assert len(site.scores(1)) == 3
+    later(1000)
+    drain(laptop)
+    assert ([r.cause for r in laptop.refused], site.items[0]["status"]) == ([cause], "PENDING")
+
+
+def test_an_item_finished_by_another_after_an_undo_is_noticed(server, site, laptop):
+    flow = laptop.review()
+    drain(laptop)
+    flow.undo()
+    drain(laptop)
+    site.items[0]["status"] = "COMPLETED"
+    laptop.review(flow)
+    drain(laptop)
+    assert ([r.cause for r in laptop.refused], server.scores) == (["finished"], [])
 
 
 def test_a_colleagues_edit_or_deletion_is_never_undone(server, site, laptop):

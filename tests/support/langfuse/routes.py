@@ -91,6 +91,7 @@ class Routes(Project):
     heaviest = math.inf  # The most observations that one query may match.
     largest_reply = 5_000_000
     default_window = False  # Old traces are hidden from a list with no `fromTimestamp`.
+    bad_value = None  # A score with this value is turned down as it arrives.
     busy_writes = 0  # How many dataset writes meet a concurrent one.
 
     def has(self, path):
@@ -262,21 +263,26 @@ class Routes(Project):
             return {"id": body["id"]}
         if self.version < (4, 59):
             raise Refusal(400, "Expected an object")
-        self.queued += [{"timestamp": now()} | score for score in body]
-        return 202, {"accepted": len(body), "rejected": 0, "errors": []}
+        good = [score for score in body if score["value"] != self.bad_value]
+        self.queued += [{"timestamp": now()} | score for score in good]
+        errors = [{"message": "Invalid score"}] * (len(body) - len(good))
+        said = {"accepted": len(good), "rejected": len(errors), "errors": errors}
+        return 207 if errors else 202, said
 
     @route("POST", "/ingestion")
     def ingest(self, query, body):
         if self.version >= (4, 59):
             raise Refusal(404, "Not found")
+        said = {"successes": [], "errors": []}
         for event in body["batch"]:
+            if event["body"]["value"] == self.bad_value:
+                said["errors"].append({"id": event["id"], "status": 400, "message": "Invalid"})
+                continue
+            said["successes"].append({"id": event["id"], "status": 201})
             if event["id"] not in self.envelopes:
                 self.envelopes.add(event["id"])
                 self.queued.append(event["body"] | {"timestamp": event["timestamp"]})
-        return 207, {
-            "successes": [{"id": e["id"], "status": 201} for e in body["batch"]],
-            "errors": [],
-        }
+        return 207, said
 
     @route("DELETE", "/scores/{scoreId}")
     def delete_score(self, query, body, score_id):

@@ -4,7 +4,7 @@ import base64
 import json
 import threading
 from collections import Counter
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
@@ -87,6 +87,10 @@ def langfuse_server(version="4.16.0"):
 
     class Handler(BaseHTTPRequestHandler):
         protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
+
+        def handle(self):
+            with suppress(ConnectionError):  # A test made the client hang up.
+                super().handle()
 
         def serve(self):
             data = self.rfile.read(int(self.headers.get("content-length", 0)))

@@ -1,9 +1,11 @@
 """Langfuse's public API: its two ways of paging, its rate limits, and its queues' items."""
 
-from collections.abc import Collection, Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from veri_desktop.domain.exact_json import Json
+from veri_desktop.domain.remote import ItemRef
 from veri_desktop.remotes.http import Http, Rejected, Unreachable
 from veri_desktop.remotes.tracing import Version, quoted
 
@@ -62,18 +64,24 @@ class Api:
             if not (cursor := page["meta"].get("cursor")):  # An empty page need not be the last.
                 return
 
-    def statuses(self, queue_id: str, item_ids: Collection[str]) -> dict[str, str | None]:
-        """None for an item that has been removed. It reads pages while that is the cheaper way."""
-        found: dict[str, str | None] = {}
-        number, last = 1, 1
-        while 0 <= last - number < len(item_ids) - len(found) - 1:
-            page = self.find(items_route(queue_id), page=number, limit=PAGE)
-            if page is None:
-                return dict.fromkeys(item_ids)
-            found |= {row["id"]: row["status"] for row in page["data"] if row["id"] in item_ids}
-            number, last = number + 1, page["meta"]["totalPages"]
-        for item_id in item_ids:
-            if item_id not in found:  # Pages shift, so being on none of them proves nothing.
-                item = self.find(items_route(queue_id, item_id))
-                found[item_id] = item and item["status"]
-        return found
+    def statuses(self, queue_id: str, items: Sequence[ItemRef]) -> dict[str, str | None]:
+        """None for an item that has been removed.
+
+        New items come in at the front, so an item's `depth` from the back says which page to read.
+        """
+        listed: dict[str, str] = {}
+        if len(items) > 1:
+            first = self.find(items_route(queue_id), page=1, limit=PAGE)
+            if first is None:
+                return dict.fromkeys(item.id for item in items)
+            total, rows = first["meta"]["totalItems"], first["data"]
+            on_page = Counter((total - item.ref["depth"]) // PAGE + 1 for item in items)
+            for number in (n for n, count in on_page.items() if n > 1 and count > 1):
+                rows += self.get(items_route(queue_id), page=number, limit=PAGE)["data"]
+            listed = {row["id"]: row["status"] for row in rows}
+        # Pages shift, so being on none of them proves nothing.
+        return {item.id: listed.get(item.id) or self._status(queue_id, item.id) for item in items}
+
+    def _status(self, queue_id: str, item_id: str) -> str | None:
+        item = self.find(items_route(queue_id, item_id))
+        return str(item["status"]) if item else None

@@ -131,4 +131,4 @@ class Contents:
     def _listed(self, route: str, column: str, ids: Sequence[str], **more: str) -> Iterator[Json]:
         for some in tracing.batches(ids if self._api.version >= V3_FROM else (), around=9):
             rows = self._api.numbered(route, filter=_any_of(column, some), **more)
-            yield from {row["id"]: row for row in rows}.values()
+            yield from {(row.get("traceId"), row["id"]): row for row in rows}.values()

@@ -99,7 +99,7 @@ class Langfuse(Remote):
         items = []
         for row in rows:
             kind, key = row["objectType"], row["objectId"]
-            ref, found = {"type": kind, "id": key}, records[kind].get(key)
+            ref, found = {"type": kind, "id": key, "depth": row["depth"]}, records[kind].get(key)
             if not found:
                 target = tracing.placeholder(_KINDS[kind], key, "Deleted from the server")
                 items.append(RemoteItem(row["id"], target, ref, deleted=True))
@@ -123,7 +123,9 @@ class Langfuse(Remote):
         def read(number: Json) -> tuple[list[Json], Json]:
             number = number or 1
             page = self._api.get(items_route(queue.id), page=number, limit=PAGE)
-            totals.add(page["meta"]["totalItems"])
+            totals.add(total := page["meta"]["totalItems"])
+            for place, row in enumerate(page["data"], (number - 1) * PAGE):
+                row["depth"] = total - place
             return page["data"], number + 1 if number < page["meta"]["totalPages"] else None
 
         for _ in range(_MOST_LISTINGS):
@@ -140,7 +142,7 @@ class Langfuse(Remote):
     def renew(
         self, queue: RemoteQueue, items: Sequence[ItemRef], minutes: int | None
     ) -> dict[str, Standing]:
-        statuses = self._api.statuses(queue.id, {item.id for item in items})
+        statuses = self._api.statuses(queue.id, items)
         return {k: "completed" if s else "gone" for k, s in statuses.items() if s != "PENDING"}
 
     def push(self, entries: Sequence[Entry], remember: Callable[[], None]) -> list[Result]:

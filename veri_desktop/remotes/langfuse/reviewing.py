@@ -4,7 +4,7 @@ Langfuse queues a score, and drops it later without a word if it is bad. A store
 by its id, name and date together, so all three are on disk before the first try. A review's memo:
 
     time       the timestamp of its first revision's scores
-    scores     by config id: id, name, the `sent` values, the one `seen` there, and the last try
+    scores     by config id: id, name, the values `sent`, `accepted` and `seen` there, `tried_at`
     completed  the item may have been completed from here
 """
 
@@ -69,8 +69,8 @@ class Reviewer:
         ready = [plan for plan in plans if plan.result is None]
         statuses: dict[str, str | None] = {}
         for queue_id in {plan.entry.queue.id for plan in ready}:
-            ids = {plan.entry.item.id for plan in ready if plan.entry.queue.id == queue_id}
-            statuses |= self._api.statuses(queue_id, ids)
+            items = [plan.entry.item for plan in ready if plan.entry.queue.id == queue_id]
+            statuses |= self._api.statuses(queue_id, items)
         self._check([plan for plan in ready if plan.unsent], statuses)
         self._send([plan for plan in ready if plan.unsent and plan.result is None])
         finished = [plan for plan in plans if plan.result is None]
@@ -158,7 +158,8 @@ class Reviewer:
             present[kind] = self._contents.read(kind, ids, whole=False)
         for plan in plans:
             ref, status = plan.entry.item.ref, statuses[plan.entry.item.id]
-            has_begun = plan.entry.amends or any(slot.get("seen") for slot in plan.slots.values())
+            seen = (slot["seen"] for slot in plan.slots.values())
+            has_begun = plan.entry.memo.get("completed") or any(seen)
             if status is None:
                 plan.refuse(Refused("gone"))
             elif status == "COMPLETED" and not has_begun:
@@ -181,6 +182,7 @@ class Reviewer:
                 score, fresh = plan.wanted[key], digest_of(f"{entry.id} {key} {timestamp}")
                 slot = plan.slots.setdefault(key, {"id": fresh, "sent": []})
                 slot |= {"name": score["name"], "tried_at": time.time(), "seen": None}
+                slot.pop("accepted", None)  # It may be this same value, from an earlier revision.
                 slot["sent"] = [*(v for v in slot["sent"] if v != _value(score)), _value(score)]
                 outgoing.append((plan, slot, score | {"id": slot["id"], "timestamp": timestamp}))
             plan.result = Unconfirmed()

@@ -168,6 +168,9 @@ def _cells(summary: QueueSummary, server: Connection | None) -> list[Cell]:
     queue, counts = summary.queue, summary.counts
     archived, skip_rate = queue.archived_at is not None, counts.high_skip_rate
     about = "Archived" if archived else queue.settings.description
+    # A queue that is only a filter over a server's traces has no count of what is left.
+    uncounted = bool(server and server.account.queue_fields)
+    pending = "–" if uncounted else f"{counts.pending:,}"
     return [
         Cell(
             queue.name,
@@ -177,13 +180,11 @@ def _cells(summary: QueueSummary, server: Connection | None) -> list[Cell]:
         ),
         Cell(chips=[pin.name if pin.latest_version == 1 else pin.pin for pin in queue.pins]),
         Cell(progress=counts.finished / max(1, counts.total)),
-        Cell(
-            f"{counts.pending:,}", "⚠ only grows" if summary.backlog_growing else "", warning=True
-        ),
+        Cell(pending, "⚠ only grows" if summary.backlog_growing else "", warning=True),
         Cell(f"{counts.reserved:,}"),
         Cell(f"{counts.completed:,}"),
         Cell(f"{counts.skipped:,}", f"⚠ {skip_rate:.0%}" if skip_rate else "", warning=True),
         Cell(short_date(queue.created_at), muted=True),
-        Cell("Process now" if counts.open and not archived else "Open", button=True),
+        Cell("Process now" if (counts.open or uncounted) and not archived else "Open", button=True),
         Cell("···", muted=True),
     ]

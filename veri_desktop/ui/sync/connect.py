@@ -126,6 +126,8 @@ class ConnectDialog(WorkingDialog):
             context.sync.signed_in(connection, credentials)
             unsaved = connection.key_place == "run" and any(credentials.values())
             note = " With no keychain here, the key is kept only until you quit." if unsaved else ""
+            if connection.account.queue_fields and not self._known:
+                note = f" Next, choose Online, then New queue on a server.{note}"
             context.said.emit(f"Connected to {connection.name} as {connection.account.name}.{note}")
 
         self.work("Testing the key", connect, (login,), connected)
