@@ -157,7 +157,7 @@ class Simulation:
             for review in _standing(laptop.database):
                 arrived = there.pop((name, remote_id[review.item_id]), None)
                 if review.id in refused:
-                    assert arrived is None or refused[review.id] == "unsure"
+                    assert arrived is None or refused[review.id] == "unsure", (review, arrived)
                     ended[f"needs attention: {refused[review.id]}"] += 1
                 elif arrived is None and review.outcome == "skipped":
                     # Veri's routes do not say whose skip it was.

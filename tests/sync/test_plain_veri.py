@@ -102,6 +102,22 @@ def test_items_in_front_of_late_work_are_passed_once_and_given_back(plain, conne
     assert len(plain.network.requests) - before < 2 * (10 + 15) + 10
 
 
+@pytest.mark.parametrize("fault", ["lost reply", "duplicate"])
+def test_a_late_skip_that_may_have_arrived_is_not_said_to_be_refused(plain, connect, fault):
+    ana, bo = connect(), connect("bo")
+    ana.take(1)
+    ana.flow().skip()
+    expire(plain, ana)
+    bo.take(1)
+    bo.review()
+    bo.sync()
+    plain.network.once(fault, "/skip")
+    ana.try_sync()
+    ana.sync()
+    assert [review.outcome for review in reviews_on(plain)] == ["completed", "skipped"]
+    assert [each.cause for each in ana.refused] == ["unsure"]
+
+
 def test_a_sent_review_is_final_but_one_that_never_left_is_not(plain, connect):
     ana = connect()
     ana.take(1)

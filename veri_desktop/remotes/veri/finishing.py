@@ -91,14 +91,14 @@ class Finisher:
         if status is None and refusal.status == 404:
             return Refused("gone", str(refusal))
         if status is None or refusal.code == "already_reviewed":
-            return self._whose(entry)
+            return self._whose(entry, by_me=refusal.code == "already_reviewed")
         is_mine = entry.held and status == "reserved"
         if status == "pending" and place <= _MOST_TO_PASS and self._retake(entry, place + 1):
             if (again := self._post(entry)) is None:
                 self._refuses_late = True
                 return Delivered()
             if self._status(entry)[0] is None or again.code == "already_reviewed":
-                return self._whose(entry)
+                return self._whose(entry, by_me=again.code == "already_reviewed")
             refusal, is_mine = again, True
         if entry.dataset and "dataset" in f"{refusal.code} {refusal}".lower():
             return Refused("dataset", str(refusal))
@@ -153,12 +153,17 @@ class Finisher:
                 with suppress(Rejected):
                     self._http.send("POST", f"{route}/release")
 
-    def _whose(self, entry: Entry) -> Result:
+    def _whose(self, entry: Entry, *, by_me: bool = False) -> Result:
         """The item has been finished. Was that this very review?"""
         review, held = entry.review, bool(entry.memo.get("held"))
         assert review
         if review.outcome == "skipped":
-            return Delivered() if self._place(entry, "skipped") else Refused("finished")
+            if self._place(entry, "skipped"):
+                return Delivered()
+            # A skip leaves no score, so beside someone else's review there is no trace of it.
+            if entry.tried or by_me:
+                return Refused("unsure", "Someone else has completed the item.", True)
+            return Refused("finished")
         try:
             found = [self._score(entry, c.id, c.version, answer) for c, answer in entry.answers]
         except (Rejected, LookupError):  # Its scores cannot be read.
