@@ -1,16 +1,18 @@
 import base64
+import gc
 import json
 
 import pytest
-from PySide6.QtCore import QBuffer, Qt
+from PySide6.QtCore import QBuffer, QEvent, Qt
 from PySide6.QtGui import QDesktopServices, QImage, QTextCursor
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel
 
 from tests.support.build import CORRECT, make_queue
 from veri_desktop.domain import exact_json
-from veri_desktop.domain.targets import Content
-from veri_desktop.ui.content.json_model import JsonModel
+from veri_desktop.domain.targets import Content, Parts
+from veri_desktop.ui.content.json_model import JsonModel, Node
+from veri_desktop.ui.content.transcript import Transcript
 
 NUMBERS = '{"id":9007199254740993,"p":1.10,"x":0.1234567890123456789}'
 
@@ -290,3 +292,18 @@ def test_a_view_that_fails_never_leaves_the_last_item_on_screen(ui, show, monkey
     assert (ui.position, viewer.broken.isVisible(), faults[0]) == (2, True, TypeError)
     ui.press("r")
     assert "second" in viewer.exact.box.toPlainText()
+
+
+@pytest.mark.parametrize("view_keys", ["", "v", "r"])
+def test_items_already_reviewed_are_not_kept_in_memory(ui, show, view_keys):
+    show(*(reply(f"**answer** {n}\n\n| a |\n|---|\n| b |") for n in range(61)))
+    ui.press(view_keys)
+
+    def kept_after_more_items():
+        ui.press("1 c x Ctrl+Enter " * 30)
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        gc.collect()
+        return sum(type(one) in (Transcript, QTextCursor, Node, Parts) for one in gc.get_objects())
+
+    before = kept_after_more_items()
+    assert kept_after_more_items() < before + 10

@@ -67,7 +67,9 @@ class ConversationView(Browser):
         self._picture = None
         transcript = Transcript(self._turns, self._folds, reviewing=self._reviewing)
         self.setDocument(transcript)
-        self._transcript = transcript  # Only now may the one before it be freed.
+        # PySide ties a document to its cursors and frames in a way that Python cannot collect.
+        self._transcript.deleteLater()
+        self._transcript = transcript
         transcript.documentLayout().documentSize()  # Finishes the layout, so the bar has its range.
 
     def _box(self, frame: QTextFrame) -> QRectF:
