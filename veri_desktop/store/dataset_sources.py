@@ -43,10 +43,9 @@ def original_of(tx: Transaction, row: Json) -> Parts | None:
     if target_id is None and (review_id := as_label(first(about, "review_id"))):
         target_id = tx.scalar(select(reviews.c.target_id).where(reviews.c.id == review_id))
     try:
-        content = targets.get(tx, target_id).content if target_id else None
+        return targets.get(tx, target_id).read(blind=True) if target_id else None
     except NotFound:
         return None
-    return content.read(blind=True) if content else None
 
 
 def replace_row(tx: Transaction, dataset_id: str, row_id: int, row: Json) -> int:

@@ -53,7 +53,7 @@ def open_file(parent: QWidget, context: Context, path: Path, queue_id: str | Non
             Question(parent, "The answers are in", result.summary)
 
     if packs.is_pack(path):
-        on_error = partial(_report, parent, context, f"{path.name} was not opened")
+        on_error = partial(report_error, parent, context, f"{path.name} was not opened")
         context.jobs.start(
             Job(f"Opening {path.name}", packs.open_pack, (path,), on_result, on_error)
         )
@@ -82,7 +82,7 @@ def choose_pack(parent: QWidget, context: Context, queue_id: str) -> None:
                 write_pack,
                 (queue_id, path),
                 lambda result: Question(parent, "The pack is ready to send", result.summary),
-                partial(_report, parent, context, f"“{name}” was not packed"),
+                partial(report_error, parent, context, f"“{name}” was not packed"),
             )
         )
 
@@ -138,7 +138,7 @@ def start_import(
             )
             question.rejected.connect(give_up)
             return
-        _report(parent, context, f"{path.name} was not imported", error)
+        report_error(parent, context, f"{path.name} was not imported", error)
         give_up()
 
     arguments = (path, queue_id, options)
@@ -160,7 +160,7 @@ def choose_export(parent: QWidget, context: Context, queue_id: str) -> None:
                 export_queue,
                 (queue_id, path),
                 lambda count: context.said.emit(f"Exported {counted(count, 'item')} to {path}"),
-                lambda error: _report(parent, context, f"“{name}” was not exported", error),
+                lambda error: report_error(parent, context, f"“{name}” was not exported", error),
             )
         )
 
@@ -182,7 +182,7 @@ def sweep_if_needed(context: Context) -> None:
         context.jobs.start(Job("", bulk.sweep, (), lambda _: None, lambda _: None))
 
 
-def _report(parent: QWidget, context: Context, title: str, error: VeriError) -> None:
+def report_error(parent: QWidget, context: Context, title: str, error: VeriError) -> None:
     if isinstance(error, Cancelled):
         context.said.emit(str(error))
     else:

@@ -319,3 +319,11 @@ def test_the_item_list_opens_at_the_current_item_and_reaches_both_ways(ui, works
     ui.press("Home " * 5 + "Enter")
     assert ui.position == 1
     assert [item.position for item in screen.items.model.items] == list(range(1, 701))
+
+
+def test_arrows_in_the_item_list_step_through_its_filters(ui, workspace):
+    screen = ui.review(make_queue(workspace))
+    ui.press("s 1 1 1 Enter i")
+    for key, positions in (("Right", [1]), ("Right", [2]), ("Left", [1]), ("Left", [1, 2, 3])):
+        ui.press(key)
+        assert [item.position for item in screen.items.model.items] == positions

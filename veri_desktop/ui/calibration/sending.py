@@ -7,25 +7,24 @@ from typing import Any
 from PySide6.QtWidgets import QWidget
 
 from veri_desktop.domain.calibration import Judge
-from veri_desktop.domain.errors import Cancelled, Invalid, VeriError
+from veri_desktop.domain.errors import Invalid, VeriError
 from veri_desktop.domain.score_configs import ScoreConfig
 from veri_desktop.domain.wording import counted
 from veri_desktop.store import case_sending, datasets, queues
 from veri_desktop.store.tables import LOCAL
 from veri_desktop.ui.context import Context
 from veri_desktop.ui.jobs import Job
-from veri_desktop.ui.widgets.dialogs import Question, TextQuestion
+from veri_desktop.ui.transfers import report_error
+from veri_desktop.ui.widgets.dialogs import TextQuestion
 from veri_desktop.ui.widgets.picker import Option, Picker, matching
 
 _QUICK_ITEMS = 200
 
 
 def report_failure(window: QWidget, context: Context, title: str, error: VeriError) -> None:
+    """Unlike an import, this work may have changed something before it failed."""
     context.changed.emit()
-    if isinstance(error, Cancelled):
-        context.said.emit(str(error))
-    else:
-        Question(window, title, str(error))
+    report_error(window, context, title, error)
 
 
 def choose_queue(

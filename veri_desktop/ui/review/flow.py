@@ -182,8 +182,8 @@ class ReviewFlow:
         with self._database.read() as tx:
             after = self.sheet.item.position if self.sheet else 0
             item = holds.peek_next(tx, self.queue, self._me, after=after)
-            content = targets.get(tx, item.target_id).content if item else None
-        return content.read(blind=True) if content else None
+            target = targets.get(tx, item.target_id) if item else None
+        return target.read(blind=True) if target else None
 
     def refresh(self) -> None:
         """Takes in what other programs have changed. The draft on screen stays as it is."""

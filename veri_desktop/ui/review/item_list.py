@@ -1,5 +1,7 @@
 """The queue's items, filtered by status, read a page at a time."""
 
+from functools import partial
+
 from PySide6.QtCore import QAbstractListModel, QModelIndex, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QListView
@@ -9,7 +11,7 @@ from veri_desktop.store import items
 from veri_desktop.store.database import Database
 from veri_desktop.ui import theme
 from veri_desktop.ui.keys import ARROWS, KeepsArrows, key_name
-from veri_desktop.ui.widgets.basics import Label, choice_box, column, set_choices
+from veri_desktop.ui.widgets.basics import Label, choice_box, column, set_choices, step_choice
 from veri_desktop.ui.widgets.picker import HINT_ROLE, HintDelegate
 from veri_desktop.ui.widgets.table import ROOT, Index
 
@@ -118,7 +120,7 @@ class ItemList(QFrame):
         self.list.setItemDelegate(HintDelegate(self))
         self.list.setUniformItemSizes(True)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.list.filter_stepped.connect(self._step_filter)
+        self.list.filter_stepped.connect(partial(step_choice, self.filter))
         self.list.clicked.connect(self._open)
         self.list.verticalScrollBar().valueChanged.connect(self._extend_upwards)
         self._hint = Label(look="muted", wrap=True)
@@ -146,10 +148,6 @@ class ItemList(QFrame):
         for status in _STATUSES:
             choices[status] = f"{status.capitalize()} ({getattr(counts, status):,})"
         set_choices(self.filter, choices, current)
-
-    def _step_filter(self, step: int) -> None:
-        self.filter.setCurrentIndex((self.filter.currentIndex() + step) % self.filter.count())
-        self._load()
 
     def _load(self) -> None:
         self.list.verticalScrollBar().blockSignals(True)
