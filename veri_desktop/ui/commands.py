@@ -37,7 +37,10 @@ COMMANDS = (
     Command("app.new_queue", "New queue…", ("Ctrl+N",), "File"),
     Command("app.new_config", "New score config…", (), "File"),
     Command("app.export", "Export this queue…", ("Ctrl+E",), "File", while_typing=True),
-    Command("app.pack", "Save a review pack, or your answers to one…", (), "File"),
+    Command("app.pack", "Save a review pack for someone else…", (), "File"),
+    Command(
+        "app.send_answers", "Save my answers to send back…", ("Ctrl+S",), "File", while_typing=True
+    ),
     Command("app.cancel_job", "Cancel the work in progress", (), "File"),
     Command("app.rename_me", "Change my name…", (), "File"),
     Command("app.quit", "Quit", ("Ctrl+Q",), "File", while_typing=True),
@@ -136,6 +139,7 @@ COMMANDS = (
         "review.correction_format", "Switch the correction between text and JSON", (), "Review"
     ),
     Command("review.discard_correction", "Discard the correction", (), "Review"),
+    Command("review.unfinished", "Go to the next item with unsaved changes", (), "Review"),
     Command("target.dataset", "Add to a dataset…", ("D",), "View"),
     Command("target.comment", "Write a comment", ("M",), "View"),
     Command("target.post_comment", "Post the comment", ("Alt+Enter",), "View", while_typing=True),
@@ -154,6 +158,8 @@ COMMANDS = (
     Command("view.find", "Find in this item", ("/", "Ctrl+F"), "View", while_typing=True),
     Command("view.scroll", "Scroll down", ("Space", "PgDown"), repeats=True),
     Command("view.scroll_up", "Scroll up", ("Shift+Space", "PgUp"), repeats=True),
+    Command("view.start", "Go to the start of this item", ("Home",), "View"),
+    Command("view.output", "Go to the output", ("End",), "View"),
     Command("view.enter_view", "Move through the JSON tree with the arrows", ("G",), "View"),
     Command("view.copy_value", "Copy the selected value", ("Ctrl+C",), "View"),
     Command("view.copy_path", "Copy the selected value's path", ("Ctrl+Shift+C",), "View"),
