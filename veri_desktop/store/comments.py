@@ -9,9 +9,10 @@ from veri_desktop.domain.errors import Conflict, Invalid
 from veri_desktop.domain.reviews import Comment, Reviewer
 from veri_desktop.store import outbox
 from veri_desktop.store.database import Transaction
+from veri_desktop.store.prepared import Prepared
 from veri_desktop.store.tables import comments, reviewers
 
-_ON_TARGETS = (
+_ON_TARGETS = Prepared(
     select(comments, reviewers.c.name)
     .join_from(comments, reviewers)
     .where(comments.c.target_id.in_(bindparam("ids", expanding=True)))

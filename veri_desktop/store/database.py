@@ -1,10 +1,10 @@
 """Connections and transactions."""
 
 import sqlite3
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from functools import cache, lru_cache
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -13,10 +13,8 @@ from sqlalchemy import (
     URL,
     Connection,
     CursorResult,
-    Dialect,
     Engine,
     Executable,
-    Row,
     Table,
     create_engine,
     event,
@@ -25,12 +23,13 @@ from sqlalchemy import (
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError, ProgrammingError
 
 from veri_desktop.domain.errors import Conflict, Invalid, StorageError
+from veri_desktop.store.prepared import AnyRow as AnyRow
+from veri_desktop.store.prepared import Plan, Prepared, Values
 
 Clock = Callable[[], datetime]
-AnyRow = Row[*tuple[Any, ...]]
+Statement = Executable | Prepared
 
 _WAIT_FOR_WRITER_SECONDS = 10
-_MANY_ROWS = 8
 _SQLITE_CAUSES = {
     sqlite3.SQLITE_FULL: "The disk is full. Free some space, then try again.",
     sqlite3.SQLITE_IOERR: "The disk could not be written or read. It may be full or unplugged.",
@@ -52,68 +51,62 @@ class Transaction:
     def __init__(self, connection: Connection, now: datetime) -> None:
         self.connection = connection
         self.now = now
+        self.is_sqlite = connection.dialect.name == "sqlite"
+        self._driver: Any = connection.connection.dbapi_connection
 
     def run(self, statement: Executable, /, **values: Any) -> CursorResult[*tuple[Any, ...]]:
         return self.connection.execute(statement, values)
 
-    def all(self, statement: Executable, /, **values: Any) -> Sequence[AnyRow]:
-        return self.run(statement, **values).all()
+    def all(self, statement: Statement, /, **values: Any) -> Sequence[AnyRow]:
+        if plan := self._plan(statement, values):
+            return plan.run(self._driver, values)
+        return self.connection.execute(_plain(statement), values).all()
 
-    def first(self, statement: Executable, /, **values: Any) -> AnyRow | None:
-        return self.run(statement, **values).first()
+    def first(self, statement: Statement, /, **values: Any) -> AnyRow | None:
+        """A prepared statement is read to its end, so give one a limit if it needs it."""
+        if plan := self._plan(statement, values):
+            return next(iter(plan.run(self._driver, values)), None)
+        return self.connection.execute(_plain(statement), values).first()
 
-    def scalar(self, statement: Executable, /, **values: Any) -> Any:
-        return self.run(statement, **values).scalar()
+    def scalar(self, statement: Statement, /, **values: Any) -> Any:
+        row = self.first(statement, **values)
+        return None if row is None else row[0]
 
-    def insert(self, table: Table, *rows: Mapping[str, Any]) -> None:
-        if len(rows) >= _MANY_ROWS and self.connection.dialect.name == "sqlite":
-            self._insert_by_column(table, rows)
+    def change(self, statement: Statement, /, **values: Any) -> None:
+        self.run_for_each(statement, [values])
+
+    def run_for_each(self, statement: Statement, rows: Sequence[Values]) -> None:
+        if rows and (plan := self._plan(statement, rows[0])):
+            plan.run_for_each(self._driver, rows)
         elif rows:
-            self.connection.execute(_insert(table), rows)
+            self.connection.execute(_plain(statement), rows)
 
-    def _insert_by_column(self, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
-        """SQLAlchemy takes longer to bind a row than SQLite takes to store it."""
-        statement, converters = _positional_insert(self.connection.dialect, table, tuple(rows[0]))
-        columns = []
-        for name, convert in converters.items():
-            values = [row[name] for row in rows]
-            # Many columns are the same in every row.
-            if convert and values.count(values[0]) == len(values):
-                values = [convert(values[0])] * len(values)
-            elif convert:
-                values = list(map(convert, values))
-            columns.append(values)
-        self.connection.exec_driver_sql(statement, list(zip(*columns, strict=True)))
+    def _plan(self, statement: Statement, values: Values) -> Plan | None:
+        if self.is_sqlite and isinstance(statement, Prepared):
+            return statement.plan(self.connection.dialect, values)
+        return None
 
-    def insert_new(self, table: Table, row: Mapping[str, Any]) -> bool:
+    def insert(self, table: Table, *rows: Values) -> None:
+        self.run_for_each(_insert(table), rows)
+
+    def insert_new(self, table: Table, row: Values) -> bool:
         """False if a unique key is taken, even by a transaction that is racing this one."""
-        statement = _insert_new(self.connection.dialect.name, table)
-        return self.connection.execute(statement, row).first() is not None
+        return self.first(_insert_new(self.connection.dialect.name, table), **row) is not None
 
     def upsert(self, table: Table, **row: Any) -> None:
         self.upsert_all(table, [row])
 
-    def upsert_all(self, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+    def upsert_all(self, table: Table, rows: Sequence[Values]) -> None:
         self.run_for_each(_upsert(self.connection.dialect.name, table), rows)
 
-    def run_for_each(self, statement: Executable, rows: Sequence[Mapping[str, Any]]) -> None:
-        if rows:
-            self.connection.execute(statement, rows)
+
+def _plain(statement: Statement) -> Executable:
+    return statement.statement if isinstance(statement, Prepared) else statement
 
 
-# Building a statement costs more than running it, so these and the review loop's are built once.
 @cache
-def _insert(table: Table) -> Executable:
-    return table.insert()
-
-
-@lru_cache(maxsize=64)
-def _positional_insert(
-    dialect: Dialect, table: Table, names: tuple[str, ...]
-) -> tuple[str, dict[str, Callable[[Any], Any] | None]]:
-    compiled = table.insert().compile(dialect=dialect, column_keys=list(names))
-    types = {name: table.c[name].type.dialect_impl(dialect) for name in compiled.params}
-    return str(compiled), {name: kind.bind_processor(dialect) for name, kind in types.items()}
+def _insert(table: Table) -> Prepared:
+    return Prepared(table.insert())
 
 
 def _dialect_insert(dialect: str, table: Table) -> Any:
@@ -121,15 +114,17 @@ def _dialect_insert(dialect: str, table: Table) -> Any:
 
 
 @cache
-def _insert_new(dialect: str, table: Table) -> Any:
-    return _dialect_insert(dialect, table).on_conflict_do_nothing().returning(*table.primary_key)
+def _insert_new(dialect: str, table: Table) -> Prepared:
+    insert = _dialect_insert(dialect, table)
+    return Prepared(insert.on_conflict_do_nothing().returning(*table.primary_key))
 
 
 @cache
-def _upsert(dialect: str, table: Table) -> Any:
+def _upsert(dialect: str, table: Table) -> Prepared:
     insert = _dialect_insert(dialect, table)
     others = {c.name: insert.excluded[c.name] for c in table.c if not c.primary_key}
-    return insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=others)
+    key = list(table.primary_key)
+    return Prepared(insert.on_conflict_do_update(index_elements=key, set_=others))
 
 
 class Database:
@@ -157,7 +152,7 @@ class Database:
     def _transaction(self, sqlite_begin: str) -> Iterator[Transaction]:
         with storage_errors(), self.engine.begin() as connection:
             if self.is_sqlite:
-                connection.exec_driver_sql(sqlite_begin)
+                connection.connection.cursor().execute(sqlite_begin)
             yield Transaction(connection, self.clock())
 
     def change_mark(self) -> int:
@@ -174,9 +169,9 @@ def storage_errors() -> Iterator[None]:
     """Turns a driver's failure into a message that names the cause and holds no content."""
     try:
         yield
-    except IntegrityError as error:
+    except (IntegrityError, sqlite3.IntegrityError) as error:
         raise Conflict("Someone else changed this at the same moment. Try again.") from error
-    except ProgrammingError:
+    except (ProgrammingError, sqlite3.ProgrammingError):
         raise
     except (DBAPIError, sqlite3.Error) as error:
         cause = error.orig if isinstance(error, DBAPIError) else error

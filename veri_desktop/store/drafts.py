@@ -1,17 +1,18 @@
 """Each reviewer's unfinished answers, and the item they left off on."""
 
 import json
-from dataclasses import asdict
+from dataclasses import fields
 
 from sqlalchemy import bindparam, select
 
 from veri_desktop.domain.reviews import Draft
 from veri_desktop.store.database import Transaction
+from veri_desktop.store.prepared import Prepared
 from veri_desktop.store.tables import bookmarks, drafts
 
 _MINE = (drafts.c.item_id == bindparam("item")) & (drafts.c.reviewer_id == bindparam("reviewer"))
-_LOAD = select(drafts.c.body).where(_MINE)
-_DISCARD = drafts.delete().where(_MINE)
+_LOAD = Prepared(select(drafts.c.body).where(_MINE))
+_DISCARD = Prepared(drafts.delete().where(_MINE))
 
 
 def load(tx: Transaction, item_id: str, reviewer_id: str) -> Draft | None:
@@ -20,11 +21,12 @@ def load(tx: Transaction, item_id: str, reviewer_id: str) -> Draft | None:
 
 
 def save(tx: Transaction, item_id: str, reviewer_id: str, draft: Draft) -> None:
-    tx.upsert(drafts, item_id=item_id, reviewer_id=reviewer_id, body=json.dumps(asdict(draft)))
+    body = json.dumps({field.name: getattr(draft, field.name) for field in fields(draft)})
+    tx.upsert(drafts, item_id=item_id, reviewer_id=reviewer_id, body=body)
 
 
 def discard(tx: Transaction, item_id: str, reviewer_id: str) -> None:
-    tx.run(_DISCARD, item=item_id, reviewer=reviewer_id)
+    tx.change(_DISCARD, item=item_id, reviewer=reviewer_id)
 
 
 def bookmark(tx: Transaction, queue_id: str, reviewer_id: str) -> int | None:

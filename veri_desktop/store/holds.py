@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from sqlalchemy import Executable, Integer, bindparam, exists, func, literal, select, tuple_
+from sqlalchemy import Integer, bindparam, exists, func, literal, select, tuple_
 
 from veri_desktop.domain.queues import Item, Queue
 from veri_desktop.store import items as item_store
 from veri_desktop.store import queues
 from veri_desktop.store.database import Transaction
+from veri_desktop.store.prepared import Prepared
 from veri_desktop.store.tables import holds, items, reviewers, reviews, revisions
 
 _FRONT = 100  # How many of the oldest open items `reserve_nearby` looks at first.
@@ -42,17 +43,17 @@ _OPEN_ITEMS = (
 _IN_ORDER = _OPEN_ITEMS.where(*_HAS_MY_SLOT)
 # What this person has taken away on a laptop is not offered to them again here.
 _NOT_AWAY = ~_I_HOLD.where(holds.c.checkout_id.is_not(None))
-_NEXT = _IN_ORDER.where(_NOT_AWAY).limit(1)
-_LOCK_NEXT = _NEXT.with_for_update(skip_locked=True, key_share=True, of=items)
+_NEXT = Prepared(_IN_ORDER.where(_NOT_AWAY).limit(1))
+_LOCK_NEXT = Prepared(_NEXT.statement.with_for_update(skip_locked=True, key_share=True, of=items))
 _IN_FRONT = _OPEN_ITEMS.with_only_columns(items.c.id).limit(_FRONT).correlate(None)
-_LOCK_IN_FRONT = (
+_LOCK_IN_FRONT = Prepared(
     select(items.c.id, items.c.position)
     .where(items.c.id.in_(_IN_FRONT), *_HAS_MY_SLOT, _NOT_AWAY)
     .order_by(items.c.position)
     .limit(1)
     .with_for_update(skip_locked=True, key_share=True, of=items)
 )
-_LAST_FINISHED = (
+_LAST_FINISHED = Prepared(
     select(reviews.c.item_id)
     .join_from(revisions, reviews)
     .where(revisions.c.queue_id == bindparam("queue"), revisions.c.reviewer_id == _ME)
@@ -65,12 +66,12 @@ _LOCK_MORE = (
     .limit(bindparam("count", type_=Integer))
     .with_for_update(skip_locked=True, key_share=True, of=items)
 )
-_STILL_AVAILABLE = (
+_STILL_AVAILABLE = Prepared(
     select(items.c.id, holds.c.expires_at, holds.c.checkout_id)
     .outerjoin_from(items, holds, _MY_HOLD)
     .where(item_store.AMONG, items.c.state == "open", *_HAS_MY_SLOT)
 )
-_LOCK = (
+_LOCK = Prepared(
     select(items.c.id)
     .where(item_store.AMONG)
     .order_by(items.c.id)
@@ -78,15 +79,15 @@ _LOCK = (
 )
 _MINE = (holds.c.item_id == bindparam("item")) & (holds.c.reviewer_id == _ME)
 _MINE_IN_QUEUE = (holds.c.queue_id == bindparam("queue")) & (holds.c.reviewer_id == _ME)
-_EXPIRY = select(holds.c.expires_at).where(_MINE)
-_RELEASE = holds.delete().where(_MINE)
-_RELEASE_ALL = holds.delete().where(_MINE_IN_QUEUE, holds.c.checkout_id.is_(None))
-_RENEW = (
+_EXPIRY = Prepared(select(holds.c.expires_at).where(_MINE))
+_RELEASE = Prepared(holds.delete().where(_MINE))
+_RELEASE_ALL = Prepared(holds.delete().where(_MINE_IN_QUEUE, holds.c.checkout_id.is_(None)))
+_RENEW = Prepared(
     holds.update()
     .where(_MINE, holds.c.expires_at > bindparam("now"), holds.c.expires_at < bindparam("until"))
     .values(expires_at=bindparam("until"))
 )
-_OTHER_HOLDERS = (
+_OTHER_HOLDERS = Prepared(
     select(reviewers.c.name)
     .join_from(holds, reviewers)
     .where(holds.c.item_id == bindparam("item"), _BY_OTHERS)
@@ -120,7 +121,7 @@ def reserve_nearby(tx: Transaction, queue: Queue, reviewer_id: str) -> Item | No
 
 
 def _reserve_first(
-    tx: Transaction, queue: Queue, reviewer_id: str, candidates: Executable, after: int
+    tx: Transaction, queue: Queue, reviewer_id: str, candidates: Prepared, after: int
 ) -> Item | None:
     queues.check_open(queue)
     while row := tx.first(candidates, after=after, **_asking(tx, queue, reviewer_id)):
@@ -146,7 +147,7 @@ def reserve_these(
 ) -> dict[str, datetime]:
     """Holds those of the items that have a slot for this reviewer, and says until when."""
     queues.check_open(queue)
-    tx.run(_LOCK, ids=item_ids, queue=queue.id)
+    tx.all(_LOCK, ids=item_ids, queue=queue.id)
     return _take(tx, queue, item_ids, reviewer_id, minutes, checkout_id)
 
 
@@ -208,11 +209,11 @@ def _expiry(tx: Transaction, queue: Queue, minutes: int | None = None) -> dateti
 
 def renew(tx: Transaction, queue: Queue, item_id: str, reviewer_id: str) -> None:
     """Extends a hold that has not expired."""
-    tx.run(_RENEW, item=item_id, reviewer=reviewer_id, now=tx.now, until=_expiry(tx, queue))
+    tx.change(_RENEW, item=item_id, reviewer=reviewer_id, now=tx.now, until=_expiry(tx, queue))
 
 
 def release(tx: Transaction, item_id: str, reviewer_id: str) -> None:
-    tx.run(_RELEASE, item=item_id, reviewer=reviewer_id)
+    tx.change(_RELEASE, item=item_id, reviewer=reviewer_id)
 
 
 def release_each(tx: Transaction, pairs: Sequence[tuple[str, str]]) -> None:
@@ -234,8 +235,10 @@ def held_by(tx: Transaction, queue_id: str, reviewer_id: str) -> dict[str, datet
 
 def release_all(tx: Transaction, queue_id: str, reviewer_id: str) -> None:
     """Leaves alone what the person has checked out to a laptop."""
-    tx.run(_RELEASE_ALL, queue=queue_id, reviewer=reviewer_id)
+    tx.change(_RELEASE_ALL, queue=queue_id, reviewer=reviewer_id)
 
 
 def other_holders(tx: Transaction, item_id: str, reviewer_id: str) -> list[str]:
-    return list(tx.run(_OTHER_HOLDERS, item=item_id, reviewer=reviewer_id, now=tx.now).scalars())
+    return [
+        name for (name,) in tx.all(_OTHER_HOLDERS, item=item_id, reviewer=reviewer_id, now=tx.now)
+    ]

@@ -11,6 +11,7 @@ from veri_desktop.domain.errors import Conflict, Invalid, NotFound
 from veri_desktop.domain.queues import Item, ItemStatus, Queue
 from veri_desktop.store import queues as queue_store
 from veri_desktop.store.database import Transaction
+from veri_desktop.store.prepared import Prepared
 from veri_desktop.store.tables import additions, batches, holds, items, queues, targets
 
 SIZE = (
@@ -39,13 +40,15 @@ _ANY_ITEMS = select(
     targets.c.preview,
 ).join_from(items, targets)
 _ITEMS = _ANY_ITEMS.where(IN_QUEUE)
-_BY_IDS = _ANY_ITEMS.where(AMONG).order_by(items.c.position)
-_BY_ID = _ITEMS.where(items.c.id == bindparam("item"))
-_BY_POSITION = _ITEMS.where(items.c.position == bindparam("position"))
+_BY_IDS = Prepared(_ANY_ITEMS.where(AMONG).order_by(items.c.position))
+_BY_ID = Prepared(_ITEMS.where(items.c.id == bindparam("item")))
+_BY_POSITION = Prepared(_ITEMS.where(items.c.position == bindparam("position")))
 _OF_TARGETS = select(items.c.target_id, items.c.id).where(
     items.c.target_id.in_(bindparam("ids", expanding=True)), items.c.queue_id == bindparam("queue")
 )
-_LAST_POSITION = select(func.max(items.c.position)).where(items.c.queue_id == bindparam("queue"))
+_LAST_POSITION = Prepared(
+    select(func.max(items.c.position)).where(items.c.queue_id == bindparam("queue"))
+)
 
 
 def get(tx: Transaction, queue_id: str, item_id: str) -> Item:

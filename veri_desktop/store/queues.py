@@ -13,6 +13,7 @@ from veri_desktop.domain.queues import Counts, Queue, QueueSettings, backlog_onl
 from veri_desktop.domain.score_configs import ScoreConfig
 from veri_desktop.store import connections, datasets, names, score_configs
 from veri_desktop.store.database import AnyRow, Transaction
+from veri_desktop.store.prepared import Prepared
 from veri_desktop.store.sync_tables import remote_queues
 from veri_desktop.store.tables import (
     LOCAL,
@@ -29,8 +30,8 @@ _GONE = "This queue has been deleted."
 _BACKLOG_WINDOW = timedelta(days=30)
 
 _QUEUES = select(queues).where(queues.c.deleted_at.is_(None))
-_BY_ID = _QUEUES.where(queues.c.id == bindparam("queue"))
-_PINS = (
+_BY_ID = Prepared(_QUEUES.where(queues.c.id == bindparam("queue")))
+_PINS = Prepared(
     score_configs.VERSIONS.join(pins, pins.c.version_id == config_versions.c.id)
     .where(pins.c.queue_id == bindparam("queue"), pins.c.position.is_not(None))
     .order_by(pins.c.position)
@@ -40,10 +41,14 @@ _RESERVED = select(func.count(holds.c.item_id.distinct())).where(
     holds.c.expires_at > bindparam("now"),
     select(items.c.state).where(items.c.id == holds.c.item_id).scalar_subquery() == "open",
 )
-_COUNTS = select(
-    queues.c.size, _RESERVED.scalar_subquery(), queues.c.completed, queues.c.skipped
-).where(queues.c.id == bindparam("queue"), queues.c.deleted_at.is_(None))
-_ON_SERVER = select(remote_queues.c.counts).where(remote_queues.c.queue_id == bindparam("queue"))
+_COUNTS = Prepared(
+    select(queues.c.size, _RESERVED.scalar_subquery(), queues.c.completed, queues.c.skipped).where(
+        queues.c.id == bindparam("queue"), queues.c.deleted_at.is_(None)
+    )
+)
+_ON_SERVER = Prepared(
+    select(remote_queues.c.counts).where(remote_queues.c.queue_id == bindparam("queue"))
+)
 
 
 @dataclass(frozen=True, slots=True)

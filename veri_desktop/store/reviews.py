@@ -20,40 +20,45 @@ from veri_desktop.store import queues as queue_store
 from veri_desktop.store import scores as score_store
 from veri_desktop.store.database import AnyRow, Transaction
 from veri_desktop.store.items import AMONG
+from veri_desktop.store.prepared import Prepared
 from veri_desktop.store.tables import items, queues, reviews, revisions, scores
 
 REVISIONS = select(revisions, reviews.c.item_id).join_from(revisions, reviews)
 STANDING = REVISIONS.where(
     revisions.c.revision == reviews.c.revision, reviews.c.outcome != "retracted"
 )
-_MINE = STANDING.where(
-    reviews.c.item_id == bindparam("item"), reviews.c.reviewer_id == bindparam("reviewer")
+_MINE = Prepared(
+    STANDING.where(
+        reviews.c.item_id == bindparam("item"), reviews.c.reviewer_id == bindparam("reviewer")
+    )
 )
 _UNDOABLE = REVISIONS.where(
     revisions.c.queue_id == bindparam("queue"),
     revisions.c.reviewer_id == bindparam("reviewer"),
     revisions.c.undoable == True,  # noqa: E712 (SQLite uses the index only for a comparison)
 ).order_by(revisions.c.sequence.desc())
-_LOCK_ITEMS = (
+_LOCK_ITEMS = Prepared(
     select(items.c.id, items.c.target_id, items.c.state)
     .where(AMONG)
     .order_by(items.c.id)
     .with_for_update(key_share=True, of=items)
 )
-_OF_ITEMS_OR_IDS = select(reviews).where(
-    reviews.c.item_id.in_(bindparam("items", expanding=True))
-    | reviews.c.id.in_(bindparam("reviews", expanding=True))
+_OF_ITEMS_OR_IDS = Prepared(
+    select(reviews).where(
+        reviews.c.item_id.in_(bindparam("items", expanding=True))
+        | reviews.c.id.in_(bindparam("reviews", expanding=True))
+    )
 )
-_SUPERSEDE = (
+_SUPERSEDE = Prepared(
     scores.update()
     .where(scores.c.target_id == bindparam("target"), scores.c.review_id == bindparam("review"))
     .values(superseded=True)
 )
-_END_UNDO = (
+_END_UNDO = Prepared(
     revisions.update().where(revisions.c.review_id == bindparam("review")).values(undoable=False)
 )
-_SET_STATE = items.update().where(items.c.id == bindparam("item"))
-_COUNT = (
+_SET_STATE = Prepared(items.update().where(items.c.id == bindparam("item")))
+_COUNT = Prepared(
     queues.update()
     .where(queues.c.id == bindparam("queue"))
     .values(
@@ -352,6 +357,6 @@ def _settle(tx: Transaction, queue: Queue, changes: list[_Change]) -> None:
         more[change.item.state] -= 1
     tx.run_for_each(_SET_STATE, states)
     if any(more.values()):
-        tx.run(
+        tx.change(
             _COUNT, queue=queue.id, more_completed=more["completed"], more_skipped=more["skipped"]
         )

@@ -13,6 +13,7 @@ from veri_desktop.domain.remote import Connection
 from veri_desktop.domain.score_configs import ConfigSpec, ScoreConfig
 from veri_desktop.store import connections, names
 from veri_desktop.store.database import AnyRow, Transaction
+from veri_desktop.store.prepared import Prepared
 from veri_desktop.store.tables import LOCAL, config_versions, score_configs
 
 VERSIONS = select(
@@ -25,7 +26,9 @@ VERSIONS = select(
     config_versions.c.created_at,
     score_configs.c.archived_at,
 ).join_from(config_versions, score_configs)
-_BY_VERSION_ID = VERSIONS.where(config_versions.c.id.in_(bindparam("ids", expanding=True)))
+_BY_VERSION_ID = Prepared(
+    VERSIONS.where(config_versions.c.id.in_(bindparam("ids", expanding=True)))
+)
 
 
 def from_row(row: AnyRow) -> ScoreConfig:

@@ -12,6 +12,7 @@ from veri_desktop.domain.score_configs import Answer, ConfigSpec
 from veri_desktop.domain.wording import plain_number
 from veri_desktop.store import score_configs
 from veri_desktop.store.database import AnyRow, Transaction
+from veri_desktop.store.prepared import Prepared
 from veri_desktop.store.tables import reviewers, scores, verdict_views
 from veri_desktop.store.targets import published
 
@@ -20,7 +21,9 @@ CURRENT = (
     .outerjoin(reviewers, reviewers.c.id == scores.c.author)
     .where(~scores.c.superseded, published(scores))
 )
-_SEEN = select(verdict_views).where(verdict_views.c.target_id.in_(bindparam("ids", expanding=True)))
+_SEEN = Prepared(
+    select(verdict_views).where(verdict_views.c.target_id.in_(bindparam("ids", expanding=True)))
+)
 
 
 def to_row(tx: Transaction, target_id: str, score: NewScore, **columns: Any) -> dict[str, Any]:
