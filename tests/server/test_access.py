@@ -84,6 +84,7 @@ WHO_MAY = {
     f"POST {OUR_QUEUE}/release": ASSIGNED,
     f"POST {OUR_QUEUE}/items/{{item_id}}/verdicts": ASSIGNED,
     f"GET {OUR_QUEUE}/reviews": ASSIGNED,
+    f"GET {OUR_QUEUE}/results": ADMIN,
     "POST /v1/desktop/submit": PEOPLE,
     "GET /v1/desktop/users": ADMIN,
     "GET /v1/desktop/configs": PEOPLE,

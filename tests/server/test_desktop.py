@@ -7,8 +7,7 @@ from veri_desktop.domain.base import new_id
 from veri_desktop.domain.queues import Counts, QueueSettings
 from veri_desktop.domain.score_configs import ConfigSpec, numbered_labels
 from veri_desktop.domain.targets import Content
-from veri_desktop.server.desktop import checkout
-from veri_desktop.store import items, targets
+from veri_desktop.store import items, served, targets
 
 
 def counts(client):
@@ -48,7 +47,7 @@ def test_a_checkout_brings_content_and_asking_again_strands_nothing(db, ana, ben
 
 
 def test_a_large_checkout_stops_short_and_holds_only_what_it_sent(db, ana, monkeypatch):
-    monkeypatch.setattr(checkout, "_CONTENT_PER_REPLY", 2500)
+    monkeypatch.setattr(served, "CONTENT_PER_REPLY", 2500)
     make_queue(db, [Content.of(input="x" * 1000, output=n) for n in range(5)])
     taken = check_out(ana, count=5)
     assert (len(taken.items), taken.cut_short, counts(ana)) == (2, True, Counts(3, 2, 0, 0))

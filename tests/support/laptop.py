@@ -17,6 +17,7 @@ class Laptop:
         self.database = open_workspace(self.path, self.clock)
         login = connecting.Login(kind, url, credentials, name)
         self.connection = connecting.connect(self.database, login)
+        self.held = {self.connection.id: credentials}
         self.waited = 0.0  # How long rate limits would have made it pause.
         self._open()
 

@@ -3,7 +3,7 @@
 from collections.abc import Container
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from veri_desktop.domain.errors import Invalid
 from veri_desktop.domain.queues import Counts, QueueSettings
@@ -28,6 +28,7 @@ Ability = Literal[
     "any_scope",  # A question can be asked of any kind of target.
     "assign",
     "publish",
+    "results",  # Everyone's reviews can be read.
 ]
 
 
@@ -97,6 +98,12 @@ class RemoteScore:
     review_id: str | None = None  # If it was sent from a workspace, which may be this one.
 
 
+class RemoteReview(NamedTuple):
+    review: Review
+    configs: dict[str, RemoteConfig]  # By the keys of its answers.
+    author: str | None = None  # A name, unless it is the key's owner.
+
+
 @dataclass(frozen=True, slots=True)
 class ItemRef:
     id: str
@@ -112,6 +119,7 @@ class RemoteItem:
     deleted: bool = False  # Its content is gone from the server.
     comments: tuple[Comment, ...] = ()  # Their `target_id` is not read.
     scores: tuple[RemoteScore, ...] = ()  # Judges' and other people's.
+    reviews: tuple[RemoteReview, ...] = ()  # Every revision in order, from `Remote.reviewed`.
 
 
 @dataclass(frozen=True, slots=True)

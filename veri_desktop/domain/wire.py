@@ -28,7 +28,15 @@ MAX_REQUEST_BYTES = 64_000_000
 MAX_CHECKOUT_MINUTES = 30 * 24 * 60
 
 Feature = Literal[
-    "checkout", "submit", "amend", "comments", "dataset_rows", "manage", "targets", "otlp"
+    "checkout",
+    "submit",
+    "amend",
+    "comments",
+    "dataset_rows",
+    "manage",
+    "results",
+    "targets",
+    "otlp",
 ]
 ClientId = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{8,64}$")]
 ItemIds = Annotated[list[str], Field(max_length=MAX_BATCH)]
@@ -249,6 +257,24 @@ class ReviewPage(Reply):
     reviews: list[Review]  # The latest revision of each, retractions included.
     cursor: int  # As `after`, it gives what has been recorded since.
     has_more: bool
+
+
+# The whole team's work
+
+
+class ReviewedItem(Reply):
+    id: str
+    target: TargetView  # With nothing withheld.
+    revisions: list[Review]  # Everyone's, as they were recorded.
+    scores: list[Score]  # Those that are part of no review, such as a judge's.
+    comments: list[Comment]
+
+
+class ResultPage(Reply):
+    items: list[ReviewedItem]
+    configs: list[ScoreConfig]  # Every version that an answer can be for.
+    people: dict[str, str]  # Names, by reviewer id.
+    has_more: bool  # After the last item's id.
 
 
 # Publishing

@@ -4,10 +4,11 @@ A remote keeps nothing that must outlive it, except in the memos that it is hand
 raise the errors of `remotes.http`, and the engine then waits, pauses or tries again.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol
 
 from veri_desktop.domain.errors import Forbidden
+from veri_desktop.domain.exact_json import Json
 from veri_desktop.domain.remote import (
     Account,
     Entry,
@@ -15,12 +16,12 @@ from veri_desktop.domain.remote import (
     RemoteConfig,
     RemoteItem,
     RemoteQueue,
+    RemoteReview,
     RemoteScore,
     Result,
     Standing,
     Taken,
 )
-from veri_desktop.domain.reviews import Review
 from veri_desktop.domain.targets import Content
 from veri_desktop.remotes.http import Http
 
@@ -72,9 +73,17 @@ class Remote(Protocol):
         """The names of those that can take eval rows."""
         return []
 
-    def my_reviews(self, queue: RemoteQueue) -> list[tuple[Review, dict[str, RemoteConfig]]]:
-        """Those recorded since the last call, each with the configs that its answers' keys mean."""
+    def my_reviews(self, queue: RemoteQueue) -> list[RemoteReview]:
+        """Those recorded since the last call."""
         return []
+
+    def reviewed(self, queue: RemoteQueue) -> Iterator[list[RemoteItem]]:
+        """Pages of the items that anyone has worked on, with everyone's reviews."""
+        raise Forbidden(_CANNOT)
+
+    def dataset_rows(self, name: str) -> Iterator[dict[int, Json]]:
+        """Pages of a dataset's live rows, by their ids."""
+        raise Forbidden(_CANNOT)
 
     def verdicts(
         self, queue: RemoteQueue, item: ItemRef

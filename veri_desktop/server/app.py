@@ -8,7 +8,7 @@ from fastapi import FastAPI, Response
 from veri_desktop import __version__
 from veri_desktop.server import errors, identity, otlp, webhooks
 from veri_desktop.server.access import HEALTH_PATH, RequireKey, Site
-from veri_desktop.server.desktop import checkout, managing, submitting, uploading
+from veri_desktop.server.desktop import checkout, managing, results, submitting, uploading
 from veri_desktop.server.routing import reply
 from veri_desktop.server.veri import content, datasets, evaluators, gate, queues, reviewing, scores
 from veri_desktop.store import users
@@ -30,6 +30,7 @@ _ROUTERS = (
     submitting.people,
     managing.people,
     managing.admins,
+    results.admins,
     uploading.senders,
     otlp.senders,
     webhooks.admins,

@@ -10,6 +10,7 @@ from typing import Any
 from sqlalchemy import Table, func, select
 
 from veri_desktop.domain.base import MAX_NAME_LENGTH, new_id
+from veri_desktop.domain.calibration import prompt_of
 from veri_desktop.domain.errors import NotFound
 from veri_desktop.domain.queues import Counts, QueueSettings
 from veri_desktop.domain.remote import RemoteConfig, RemoteQueue
@@ -26,6 +27,7 @@ from veri_desktop.store.sync_tables import (
     remote_queues,
 )
 
+_JUDGE = ("method", "method_config", "bindings")
 _CONFIGS = score_configs.VERSIONS.add_columns(
     remote_configs.c.remote_id,
     remote_configs.c.name.label("remote_name"),
@@ -58,12 +60,16 @@ def store_config(tx: Transaction, connection_id: str, config: RemoteConfig) -> S
         if name != known[0].name:
             names.rename(tx, t.score_configs, config_id, name)
     latest = known[-1].version if known else 0
-    version = config.version or latest + (not known or known[-1].spec != config.spec)
+    spec = config.spec
+    if config.version is None and known and not prompt_of(spec):
+        # A judge for such a config was written here, and the server knows nothing of it.
+        spec = spec.model_copy(update={part: getattr(known[-1].spec, part) for part in _JUDGE})
+    version = config.version or latest + (not known or known[-1].spec != spec)
     version_id = next((each.version_id for each in known if each.version == version), None)
     if version_id is None:
-        version_id, spec = new_id(), json.dumps(config.spec.model_dump())
-        row = {"id": version_id, "config_id": config_id, "version": version, "spec": spec}
-        tx.insert(t.config_versions, row | {"created_at": tx.now})
+        version_id = new_id()
+        row = {"id": version_id, "config_id": config_id, "version": version, "created_at": tx.now}
+        tx.insert(t.config_versions, row | {"spec": json.dumps(spec.model_dump())})
     archived_at = ((known[0].archived_at if known else None) or tx.now) if config.archived else None
     change = {"latest_version": max(latest, version), "archived_at": archived_at}
     tx.run(t.score_configs.update().where(t.score_configs.c.id == config_id).values(change))

@@ -9,10 +9,9 @@ from sqlalchemy import ColumnElement, bindparam, exists, func, select
 
 from veri_desktop.domain import exact_json
 from veri_desktop.domain.queues import Queue
-from veri_desktop.domain.remote import ItemRef, RemoteItem, RemoteScore, Standing
-from veri_desktop.domain.reviews import NewScore
+from veri_desktop.domain.remote import ItemRef, RemoteItem, Standing
 from veri_desktop.domain.targets import Content, digest_of
-from veri_desktop.store import cache, outbox, scores, targets
+from veri_desktop.store import cached_results, outbox, targets
 from veri_desktop.store import items as item_store
 from veri_desktop.store import tables as t
 from veri_desktop.store.database import AnyRow, Transaction
@@ -55,7 +54,7 @@ def store(
     target_of = {remote_id: row.target_id for remote_id, row in known.items()}
     target_of |= _add_items(tx, queue, new)
     item_of = item_store.of_targets(tx, queue.id, list(target_of.values()))
-    rows = []
+    rows, writer = [], cached_results.Writer(tx, queue)
     for item in taken:
         before = known.get(item.id)
         keeps = before is not None and before.offline and not offline
@@ -71,7 +70,7 @@ def store(
             "wants_verdicts": False,
         }
         rows.append(row)
-        _add_surroundings(tx, queue, target_of[item.id], item)
+        writer.add_around(target_of[item.id], item)
     tx.upsert_all(remote_items, rows)
     # They are held again: a release that waits is out of date, and late work has another chance.
     theirs = (outbox_table.c.queue_id == queue.id) & outbox_table.c.remote_id.in_(remote_ids)
@@ -96,45 +95,6 @@ def _add_items(tx: Transaction, queue: Queue, new: Sequence[RemoteItem]) -> dict
     size = t.queues.update().values(size=t.queues.c.size + len(new))
     tx.run(size.where(t.queues.c.id == queue.id))
     return {item.id: target_id for item, target_id in zip(new, target_ids, strict=True)}
-
-
-def _add_surroundings(tx: Transaction, queue: Queue, target_id: str, item: RemoteItem) -> None:
-    if item.deleted:
-        targets.delete_content(tx, target_id)
-    for comment in item.comments:
-        author = _person(tx, queue.connection_id, comment.author.name)
-        # One written here keeps its id. Another workspace's may be served by this very file.
-        ours = select(t.comments.c.target_id).where(t.comments.c.id == comment.id)
-        if tx.scalar(ours) != target_id:
-            row = {"id": digest_of(f"{target_id} {comment.id}"), "target_id": target_id}
-            said = {"author_id": author, "body": comment.body, "created_at": comment.created_at}
-            tx.insert_new(t.comments, row | said)
-    add_scores(tx, queue, target_id, item.scores)
-
-
-def _person(tx: Transaction, connection_id: str, name: str) -> str:
-    reviewer_id = digest_of(f"{connection_id} {name}")
-    tx.insert_new(t.reviewers, {"id": reviewer_id, "name": name})
-    return reviewer_id
-
-
-def add_scores(tx: Transaction, queue: Queue, target_id: str, found: Sequence[RemoteScore]) -> None:
-    """An author's new answer replaces their old one. One that fits no config is left out."""
-    for score in found:
-        if score.error is None and not score.config.spec.accepts(score.answer):
-            continue
-        own = select(t.reviews.c.id).where(t.reviews.c.id == score.review_id)
-        if score.review_id and tx.first(own):  # One person must not count as two.
-            continue
-        config = cache.store_config(tx, queue.connection_id, score.config)
-        author = score.author
-        if score.source == "human":
-            author = _person(tx, queue.connection_id, author)
-        new = NewScore(config, score.answer, score.source, author, score.reasoning, score.error)
-        row = scores.to_row(tx, target_id, new)
-        same = [t.scores.c[name] == row[name] for name in ("target_id", "version_id", "author")]
-        tx.run(t.scores.delete().where(*same, t.scores.c.review_id.is_(None)))
-        tx.insert(t.scores, row)
 
 
 def ahead(tx: Transaction, queue_id: str) -> int:

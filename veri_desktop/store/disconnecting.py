@@ -6,6 +6,7 @@ from pathlib import Path
 from sqlalchemy import select
 
 from veri_desktop.domain.remote import Connection
+from veri_desktop.store.cached_results import copied_from
 from veri_desktop.store.connections import unused_name
 from veri_desktop.store.database import Database, Transaction, storage_errors
 from veri_desktop.store.sync_tables import outbox, receipts, remote_items, servers
@@ -53,6 +54,7 @@ def _erase(tx: Transaction, connection_id: str) -> None:
     tx.run(drafts.delete().where(drafts.c.item_id.in_(its_items)))
     for table in (dataset_rows, snapshots):
         tx.run(table.delete().where(table.c.dataset_id.in_(its_datasets)))
+    tx.run(dataset_rows.delete().where(copied_from(connection_id)))
     tx.run(datasets.delete().where(datasets.c.connection_id == connection_id))
     tx.run(scores.update().where(scores.c.target_id.in_(its_targets)).values(reasoning=None))
     blank = revisions.update().values(note=None, correction=None, dataset=None)

@@ -9,17 +9,29 @@ from sqlalchemy import ColumnElement, bindparam, func, select
 
 from veri_desktop.domain.base import new_id
 from veri_desktop.domain.errors import NotFound
-from veri_desktop.domain.reviews import Score
+from veri_desktop.domain.reviews import Review, Score
 from veri_desktop.domain.selection import ScoreFilter, outside_ids
 from veri_desktop.domain.targets import TargetKind
 from veri_desktop.domain.wire import PackedContent, TargetView
+from veri_desktop.store import reviews as review_store
 from veri_desktop.store import scores as score_store
 from veri_desktop.store import selection
 from veri_desktop.store import settings as settings_store
 from veri_desktop.store.database import AnyRow, Transaction
 from veri_desktop.store.items import AMONG
-from veri_desktop.store.tables import LOCAL, contents, items, scores, settings, targets
+from veri_desktop.store.tables import (
+    LOCAL,
+    contents,
+    items,
+    reviewers,
+    reviews,
+    scores,
+    settings,
+    targets,
+)
 from veri_desktop.store.targets import published
+
+CONTENT_PER_REPLY = 32_000_000  # Characters.
 
 _IDS = targets.c.id.in_(bindparam("ids", expanding=True))
 _OURS = targets.c.connection_id == LOCAL
@@ -56,8 +68,9 @@ def references(tx: Transaction, target_ids: Sequence[str]) -> dict[str, dict[str
     return {row.id: outside_ids(*row[1:]) for row in tx.all(_NAMES.where(_IDS), ids=target_ids)}
 
 
-def how_many_fit(tx: Transaction, target_ids: Sequence[str], characters: int) -> int:
-    """How many of the targets, from the first, hold that much content. Never none of some."""
+def how_many_fit(tx: Transaction, target_ids: Sequence[str]) -> int:
+    """How many of the targets, from the first, fit one reply. Never none of some."""
+    characters = CONTENT_PER_REPLY
     sizes = {row[0]: row[1] for row in tx.all(_SIZES, ids=target_ids)}
     for count, target_id in enumerate(target_ids):
         characters -= sizes.get(target_id, 0)
@@ -68,6 +81,37 @@ def how_many_fit(tx: Transaction, target_ids: Sequence[str], characters: int) ->
 
 def finishers(tx: Transaction, queue_id: str, item_ids: Sequence[str]) -> dict[str, int]:
     return {row.id: row.finishers for row in tx.all(_FINISHERS, queue=queue_id, ids=item_ids)}
+
+
+def reviewed_items(tx: Transaction, queue_id: str, after: str, limit: int) -> dict[str, str]:
+    """Target ids by item id, in order. One whose only review was undone counts too."""
+    # Starting from the reviews spares a walk through the items that nobody has reached.
+    its_queue = select(items.c.queue_id).where(items.c.id == reviews.c.item_id).scalar_subquery()
+    query = select(reviews.c.item_id, func.min(reviews.c.target_id)).group_by(reviews.c.item_id)
+    query = query.where(reviews.c.item_id > after, its_queue == queue_id)
+    return {row[0]: row[1] for row in tx.all(query.order_by(reviews.c.item_id).limit(limit))}
+
+
+def revisions_of(
+    tx: Transaction, item_ids: Sequence[str]
+) -> tuple[dict[str, list[Review]], dict[str, str]]:
+    """As they were recorded, by item id; and their reviewers' names, by id."""
+    query = review_store.REVISIONS.add_columns(reviewers.c.name).join(
+        reviewers, reviewers.c.id == reviews.c.reviewer_id
+    )
+    rows = tx.all(query.where(reviews.c.item_id.in_(item_ids)))
+    found: dict[str, list[Review]] = {}
+    for row in sorted(rows, key=lambda row: row.sequence):
+        found.setdefault(row.item_id, []).append(review_store.from_row(row))
+    return found, {row.reviewer_id: row.name for row in rows}
+
+
+def scores_outside_reviews(tx: Transaction, target_ids: Sequence[str]) -> dict[str, list[Score]]:
+    theirs = (scores.c.target_id.in_(target_ids), scores.c.review_id.is_(None))
+    found: dict[str, list[Score]] = {}
+    for score in score_store.from_rows(tx, list(tx.all(score_store.CURRENT.where(*theirs)))):
+        found.setdefault(score.target_id, []).append(score)
+    return found
 
 
 def score_page(

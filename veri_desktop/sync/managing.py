@@ -17,7 +17,7 @@ from veri_desktop.domain.remote import (
     RemoteQueue,
     RemoteScore,
 )
-from veri_desktop.domain.score_configs import ScoreConfig
+from veri_desktop.domain.score_configs import ConfigSpec, ScoreConfig
 from veri_desktop.domain.targets import NewTarget, digest_of
 from veri_desktop.domain.wording import counted
 from veri_desktop.store import (
@@ -27,6 +27,7 @@ from veri_desktop.store import (
     queues,
     reviewers,
     reviews,
+    score_configs,
     scores,
     targets,
 )
@@ -40,7 +41,7 @@ _CHARACTERS_PER_UPLOAD = 8_000_000
 
 
 @contextmanager
-def _as_admin(
+def as_admin(
     database: Database, connection_id: str, ability: Ability, held: HeldKeys, report: Report
 ) -> Iterator[Link]:
     with database.read() as tx:
@@ -60,7 +61,7 @@ def save_queue(
     report: Report = silently,
 ) -> str:
     """Gives its id here. A pin with no id is made on the server first."""
-    with _as_admin(database, connection_id, "manage_queues", held, report) as link:
+    with as_admin(database, connection_id, "manage_queues", held, report) as link:
         saved = link.remote.save_queue(replace(queue, pins=_on_server(link, queue.pins)))
         with link.write() as tx:
             return cache.store_queue(tx, connection_id, saved)
@@ -73,10 +74,27 @@ def save_config(
     held: HeldKeys,
     report: Report = silently,
 ) -> ScoreConfig:
-    with _as_admin(database, connection_id, "manage_configs", held, report) as link:
+    with as_admin(database, connection_id, "manage_configs", held, report) as link:
         saved = link.remote.save_config(config)
         with link.write() as tx:
             return cache.store_config(tx, connection_id, saved)
+
+
+def save_judge(
+    database: Database, config_id: str, spec: ConfigSpec, held: HeldKeys, report: Report = silently
+) -> ScoreConfig:
+    """Makes `spec`, which has a judge's prompt, the next version of a config from anywhere."""
+    with database.write() as tx:
+        server = score_configs.server_of(tx, config_id)
+        if server is None:
+            return score_configs.revise(tx, config_id, spec)
+        (there,) = cache.configs(tx, [score_configs.find(tx, config_id).version_id]).values()
+        wanted = replace(there, spec=spec)
+        if there.version is None:  # Such a server has no place for a prompt.
+            return cache.store_config(tx, server.id, wanted)
+    if not server.can("manage_configs"):
+        raise Forbidden(f"Only an admin of {server.name} can write a judge for “{there.name}”.")
+    return save_config(database, server.id, wanted, held, report)
 
 
 def _on_server(link: Link, configs: Sequence[RemoteConfig]) -> tuple[RemoteConfig, ...]:
@@ -119,7 +137,7 @@ def publish(
     """Copies a local queue with its judges' scores and one's own reviews. It is safe to repeat."""
     with database.read() as tx:
         queue, total = queues.get(tx, queue_id), queues.counts(tx, queue_id).total
-    with _as_admin(database, connection_id, "publish", held, report) as link:
+    with as_admin(database, connection_id, "publish", held, report) as link:
         publisher, after = _Publisher(link, queue), 0
         while after < total:
             report(Progress(after / total, f"{after:,} of {total:,} items"))

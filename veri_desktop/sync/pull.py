@@ -12,7 +12,16 @@ from veri_desktop.domain.progress import Progress, Report, silently
 from veri_desktop.domain.queues import Queue
 from veri_desktop.domain.remote import Taken
 from veri_desktop.remotes.http import Rejected
-from veri_desktop.store import cache, cached_items, items, queues, reviewers, reviews, sending
+from veri_desktop.store import (
+    cache,
+    cached_items,
+    cached_results,
+    items,
+    queues,
+    reviewers,
+    reviews,
+    sending,
+)
 from veri_desktop.sync.link import Link
 
 _MOST_AT_ONCE = 1000
@@ -161,9 +170,9 @@ def _my_reviews(link: Link, queue: Queue) -> None:
     for start in range(0, len(found), _MOST_AT_ONCE):
         page = found[start : start + _MOST_AT_ONCE]
         with link.database.read() as tx:
-            item_ids = cached_items.ids_here(tx, queue.id, [review.item_id for review, _ in page])
-            known = reviews.latest_revisions(tx, [review.id for review, _ in page])
-        for review, configs in page:
+            item_ids = cached_items.ids_here(tx, queue.id, [said.review.item_id for said in page])
+            known = reviews.latest_revisions(tx, [said.review.id for said in page])
+        for review, configs, _ in page:
             if review.item_id not in item_ids or known.get(review.id, 0) >= review.revision:
                 continue
             # Nothing that a server says replaces work that has not reached it.
@@ -194,7 +203,7 @@ def verdicts(link: Link) -> None:
             scores, content = [], None
         with link.write() as tx:
             target_id = items.get(tx, place.queue_id, place.item_id).target_id
-            cached_items.add_scores(tx, queues.get(tx, place.queue_id), target_id, scores)
+            cached_results.Writer(tx, queues.get(tx, place.queue_id)).add_scores(target_id, scores)
             if content:
                 cached_items.replace_content(tx, target_id, content)
             cached_items.want_verdicts(tx, place.item_id, False)

@@ -3,26 +3,20 @@ import json
 
 import pytest
 
-from tests.support.langfuse.routes import Refusal
+from tests.support.calibrating import PROMPT
+from tests.support.langfuse.routes import DATES, Refusal
 from tests.support.langfuse.server import HOBBY
-from tests.support.remotes import LangfuseSite, contents, drain, pulled_scores
+from tests.support.remotes import LangfuseSite, comment, contents, drain, pulled_scores
 from veri_desktop.domain import spans
+from veri_desktop.domain.calibration import prompt_of
 from veri_desktop.domain.conversation import gist_of
+from veri_desktop.judge.prompt import with_prompt
 from veri_desktop.remotes.http import Unreachable
-from veri_desktop.store import cache, cached_items, scores
+from veri_desktop.store import cache, cached_items, calibration, comments, scores
+from veri_desktop.sync import managing
 
 pytestmark = pytest.mark.langfuse
 every_version = pytest.mark.parametrize("version", ["3.150.0", "3.200.0", "4.16.0"])
-
-
-@pytest.fixture
-def version():
-    return "4.16.0"
-
-
-@pytest.fixture
-def server(start_langfuse, version):
-    return start_langfuse(version)
 
 
 @pytest.fixture
@@ -328,3 +322,52 @@ def test_checking_on_items_costs_the_same_in_a_long_queue(server, laptop_of):
     laptop.clock.advance(minutes=11)
     laptop.sync()
     assert (len(contents(laptop)), len(server.exchanges) < 12) == (199, True)
+
+
+def said_on(laptop):
+    first = contents(laptop)[0]
+    with laptop.database.read() as tx:
+        return sorted((c.author.name, c.body) for c in comments.on_target(tx, first.id))
+
+
+@pytest.mark.parametrize(("elsewhere", "requests"), [(0, 1), (150, 2), (1000, 4)])
+def test_comments_come_whole_and_once_by_the_fewer_requests(server, laptop_of, elsewhere, requests):
+    site = LangfuseSite(server, 3)
+    ana, long = laptop_of(site), "é" * 6000
+    ana.take(1)
+    comment(ana, contents(ana)[0], long)
+    drain(ana)
+    theirs = DATES | {"projectId": "p", "objectType": "TRACE", "authorUserId": "u1"}
+    server.comments.reverse()
+    for number, key in enumerate(["another"] * elsewhere + site.ids[:1]):
+        server.comments.append(theirs | {"id": str(number), "objectId": key, "content": "Hm"})
+    with ana.database.write() as tx:
+        cached_items.give_back(tx, ana.queue().id, offline_too=True)
+    for laptop in (ana, laptop_of(site)):
+        server.exchanges.clear()
+        laptop.take(3)
+        assert said_on(laptop) == sorted([("Langfuse user u1", "Hm"), (ana.me.name, long)])
+        assert len(server.requests("GET", "/comments")) == requests
+
+
+def test_its_judges_are_calibrated_and_a_prompt_written_here_stays_here(server, laptop_of):
+    site = LangfuseSite(server, 4)
+    for trace_id, label in zip(site.ids, ("Good", "Good", "Good", "Bad"), strict=True):
+        server.judge("tone", label, "CATEGORICAL", traceId=trace_id)
+    laptop = laptop_of(site)
+    laptop.take(4)
+    laptop.review(), laptop.review()
+    tone = laptop.queue().pins[0]
+    judge = with_prompt(tone.spec, PROMPT, {})
+    assert managing.save_judge(laptop.database, tone.id, judge, {}).pin == "tone@2"
+    drain(laptop)
+    laptop.review(), laptop.review()
+    drain(laptop)
+    assert [site.scores(place)[1:] for place in range(4)] == [["Good", 1, 4]] * 4
+    figures = calibration.work_out(laptop.database, "tone").figures
+    assert (figures.agree, figures.n, laptop.queue().pins[0].pin) == (3, 4, "tone@2")
+
+    next(c for c in server.configs if c["name"] == "tone")["description"] = "Is it kind?"
+    laptop.sync()
+    now = laptop.queue().pins[0]
+    assert (now.version, now.spec.description, prompt_of(now.spec)) == (3, "Is it kind?", PROMPT)

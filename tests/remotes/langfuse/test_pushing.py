@@ -8,21 +8,11 @@ from tests.support.build import finish
 from tests.support.langfuse.routes import Refusal
 from tests.support.remotes import LangfuseSite, comment, contents, drain, listening, losing_replies
 from veri_desktop.remotes.http import Unreachable
-from veri_desktop.remotes.langfuse import extras, reviewing
+from veri_desktop.remotes.langfuse import comments, reviewing
 from veri_desktop.store import attention
 
 pytestmark = pytest.mark.langfuse
 both_routes = pytest.mark.parametrize("version", ["4.16.0", "4.59.0"])
-
-
-@pytest.fixture
-def version():
-    return "4.16.0"
-
-
-@pytest.fixture
-def server(start_langfuse, version):
-    return start_langfuse(version)
 
 
 @pytest.fixture
@@ -44,7 +34,7 @@ def later(monkeypatch, laptop):
         clock = type(
             "Clock", (), {"time": lambda: time.time() + laptop.clock.offset.total_seconds()}
         )
-        for module in (extras, reviewing):
+        for module in (comments, reviewing):
             monkeypatch.setattr(module, "time", clock)
 
     return advance

@@ -292,7 +292,9 @@ class Routes(Project):
     @route("GET", "/comments")
     def list_comments(self, query, body):
         rows = [
-            c for c in self.comments if all(c[k] == query[k] for k in ("objectType", "objectId"))
+            c
+            for c in self.comments
+            if all(c[k] == query.get(k, c[k]) for k in ("objectType", "objectId"))
         ]
         return numbered(rows, query)
 

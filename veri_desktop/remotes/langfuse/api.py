@@ -20,6 +20,11 @@ def items_route(queue_id: str, item_id: str = "") -> str:
     return f"/annotation-queues/{quoted(queue_id)}/items/{quoted(item_id)}".rstrip("/")
 
 
+def user_name(row: Json) -> str:
+    """A project's keys cannot look up its members."""
+    return f"Langfuse user {row.get('authorUserId') or ''}".strip()
+
+
 class Api:
     def __init__(self, http: Http) -> None:
         self.http = http
@@ -49,8 +54,8 @@ class Api:
                 raise
             return None
 
-    def numbered(self, route: str, **params: Any) -> Iterator[Json]:
-        number = last = 1
+    def numbered(self, route: str, start: int = 1, /, **params: Any) -> Iterator[Json]:
+        number = last = start
         while number <= last:
             page = self.get(route, page=number, limit=PAGE, **params)
             yield from page["data"]

@@ -20,7 +20,7 @@ from veri_desktop.domain.remote import (
 from veri_desktop.domain.targets import TargetKind
 from veri_desktop.remotes import tracing
 from veri_desktop.remotes.http import Http, Rejected, SignedOut, Unreachable
-from veri_desktop.remotes.langfuse import extras, scores
+from veri_desktop.remotes.langfuse import comments, dataset_items, scores
 from veri_desktop.remotes.langfuse.api import PAGE, Api, items_route
 from veri_desktop.remotes.langfuse.content import Contents
 from veri_desktop.remotes.langfuse.media import Media
@@ -96,6 +96,7 @@ class Langfuse(Remote):
                     score
                 )
         configs, media = scores.configs(self._api) if said else {}, Media(self._api)
+        remarks = {kind: comments.read(self._api, kind, list(records[kind])) for kind in _KINDS}
         items = []
         for row in rows:
             kind, key = row["objectType"], row["objectId"]
@@ -112,7 +113,11 @@ class Langfuse(Remote):
             subjects = [*(("observation", root) for root in roots), (kind.lower(), key)]
             theirs = [scores.score_of(s, configs) for each in subjects for s in said.get(each, ())]
             target = tracing.target_of(_KINDS[kind], key, media.restored(found), self._project)
-            items.append(RemoteItem(row["id"], target, ref, scores=tuple(theirs)))
+            items.append(
+                RemoteItem(
+                    row["id"], target, ref, comments=remarks[kind][key], scores=tuple(theirs)
+                )
+            )
         return Taken(items, more=len(items) == count)
 
     def _open(self, queue: RemoteQueue, count: int) -> list[Json]:
@@ -148,7 +153,7 @@ class Langfuse(Remote):
     def push(self, entries: Sequence[Entry], remember: Callable[[], None]) -> list[Result]:
         reviews = [entry for entry in entries if entry.review]
         results = iter(Reviewer(self._api, self._contents, remember).push(reviews))
-        send = {"comment": extras.comment, "row": extras.dataset_item}
+        send = {"comment": comments.send, "row": dataset_items.send}
         return [
             next(results) if e.review else send[e.kind](self._api, e, remember) for e in entries
         ]

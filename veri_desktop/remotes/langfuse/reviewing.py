@@ -21,7 +21,7 @@ from veri_desktop.domain.remote import Entry, Memo, Refused, RemoteConfig, Resul
 from veri_desktop.domain.targets import digest_of
 from veri_desktop.remotes import tracing
 from veri_desktop.remotes.http import Unreachable
-from veri_desktop.remotes.langfuse import extras, scores
+from veri_desktop.remotes.langfuse import dataset_items, scores
 from veri_desktop.remotes.langfuse.api import Api, items_route
 from veri_desktop.remotes.langfuse.content import Contents
 
@@ -226,7 +226,7 @@ class Reviewer:
         elif not plan.wanted and entry.memo.get("completed"):
             self._api.find(route, "PATCH", {"status": "PENDING"})
             del entry.memo["completed"]
-        return extras.dataset_item(self._api, entry, self._remember)
+        return dataset_items.send(self._api, entry, self._remember)
 
 
 def _size(score: Json) -> int:

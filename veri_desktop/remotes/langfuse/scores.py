@@ -10,7 +10,7 @@ from veri_desktop.domain.remote import RemoteConfig, RemoteScore
 from veri_desktop.domain.reviews import Source
 from veri_desktop.domain.score_configs import Answer, ConfigSpec, Label
 from veri_desktop.remotes import tracing
-from veri_desktop.remotes.langfuse.api import Api
+from veri_desktop.remotes.langfuse.api import Api, user_name
 
 LONGEST_TEXT = 500
 V3_FROM = (3, 179)
@@ -79,7 +79,7 @@ def score_of(score: Json, known: dict[str, RemoteConfig]) -> RemoteScore:
     if reviewer := as_label(first(about, "reviewer")) if first(about, "review_id") else None:
         source, author = "human", reviewer  # An older server records ours as the API's.
     elif source == "human":
-        author = f"Langfuse user {score.get('authorUserId') or ''}".strip()
+        author = user_name(score)
     if score["dataType"] == "CORRECTION":
         name, config = "corrected output", None
     return RemoteScore(

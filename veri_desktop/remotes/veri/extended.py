@@ -1,12 +1,13 @@
 """Our team server's additions: batches, long holds, and work that is safe to send twice."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
 from veri_desktop.domain import wire
 from veri_desktop.domain.base import new_id
 from veri_desktop.domain.errors import Forbidden
+from veri_desktop.domain.exact_json import Json
 from veri_desktop.domain.remote import (
     Ability,
     Account,
@@ -18,6 +19,7 @@ from veri_desktop.domain.remote import (
     RemoteConfig,
     RemoteItem,
     RemoteQueue,
+    RemoteReview,
     RemoteScore,
     Result,
     Standing,
@@ -28,7 +30,7 @@ from veri_desktop.domain.score_configs import ScoreConfig
 from veri_desktop.domain.targets import Content, NewTarget
 from veri_desktop.remotes.http import Rejected, SignedOut, Unreachable
 from veri_desktop.remotes.veri.plain import PlainVeri
-from veri_desktop.remotes.veri.shapes import path
+from veri_desktop.remotes.veri.shapes import path, row_pages
 
 R = TypeVar("R", bound=wire.Reply)
 
@@ -58,6 +60,8 @@ class Veri(PlainVeri):
         if said.user.role != "admin" or "manage" not in said.features:
             return replace(account, abilities=frozenset(abilities))
         abilities |= {"manage_queues", "manage_configs", "assign", "publish"}
+        if "results" in said.features:
+            abilities.add("results")
         users = self._call(wire.UserList, "GET", "users").users
         people = tuple(user.name for user in users if user.role != "app" and not user.revoked_at)
         return replace(account, abilities=frozenset(abilities), people=people)
@@ -106,14 +110,7 @@ class Veri(PlainVeri):
         asked = wire.Checkout(id=request_id, count=count, minutes=_allowed(minutes))
         given = self._call(wire.Items, "POST", "queues", queue.id, "checkout", body=asked)
         items = [
-            RemoteItem(
-                view.id,
-                _target(view.target),
-                held_for=view.held_until - given.now if view.held_until else None,
-                deleted=view.target.content is None,
-                comments=tuple(view.comments),
-                scores=tuple(map(_score, view.verdicts)),
-            )
+            _item(view, view.verdicts, held_for=view.held_until and view.held_until - given.now)
             for view in given.items
         ]
         return Taken(items, more=given.cut_short or len(items) == count)
@@ -162,7 +159,7 @@ class Veri(PlainVeri):
         same = (c for c in every if (c.id, c.version) == (config.id, config.version))
         return next((c.version_id for c in same), config.id)
 
-    def my_reviews(self, queue: RemoteQueue) -> list[tuple[Review, dict[str, RemoteConfig]]]:
+    def my_reviews(self, queue: RemoteQueue) -> list[RemoteReview]:
         found: list[Review] = []
         more = self._extended
         while more:
@@ -174,7 +171,30 @@ class Veri(PlainVeri):
         if any(review.answers.keys() - configs.keys() for review in found):
             every = self._call(wire.ConfigList, "GET", "configs").configs
             configs |= {config.version_id: _config(config) for config in every}
-        return [(review, configs) for review in found if review.answers.keys() <= configs.keys()]
+        return [RemoteReview(r, configs) for r in found if r.answers.keys() <= configs.keys()]
+
+    def reviewed(self, queue: RemoteQueue) -> Iterator[list[RemoteItem]]:
+        after, more = "", True
+        while more:
+            page = self._call(wire.ResultPage, "GET", "queues", queue.id, "results", after=after)
+            configs = {config.version_id: _config(config) for config in page.configs}
+            others = {key: name for key, name in page.people.items() if key not in self._me}
+            yield [
+                _item(
+                    view,
+                    view.scores,
+                    reviews=tuple(
+                        RemoteReview(r, configs, others.get(r.reviewer_id)) for r in view.revisions
+                    ),
+                )
+                for view in page.items
+            ]
+            if more := page.has_more:
+                after = page.items[-1].id
+
+    def dataset_rows(self, name: str) -> Iterator[dict[int, Json]]:
+        for rows in row_pages(self.http, name, 0, limit=200):
+            yield {each["row_id"]: each["row"] for each in rows}
 
     def verdicts(
         self, queue: RemoteQueue, item: ItemRef
@@ -239,10 +259,18 @@ def _queue(view: wire.QueueView) -> RemoteQueue:
     )
 
 
-def _target(view: wire.TargetView) -> NewTarget:
-    content = view.content.unpacked() if view.content else Content.of()
-    listed = (view.kind, view.application, view.preview, view.occurred_at, view.thread_id)
-    return NewTarget(view.external_id, view.digest, content, *listed)
+def _item(view: wire.ItemView | wire.ReviewedItem, scores: list[Score], **more: Any) -> RemoteItem:
+    target = view.target
+    content = target.content.unpacked() if target.content else Content.of()
+    listed = (target.kind, target.application, target.preview, target.occurred_at, target.thread_id)
+    return RemoteItem(
+        view.id,
+        NewTarget(target.external_id, target.digest, content, *listed),
+        deleted=target.content is None,
+        comments=tuple(view.comments),
+        scores=tuple(map(_score, scores)),
+        **more,
+    )
 
 
 def _score(score: Score) -> RemoteScore:

@@ -5,30 +5,21 @@ nothing by itself: the item and its scores are read back.
 """
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 
 from veri_desktop.domain import exact_json
 from veri_desktop.domain.exact_json import Json
+from veri_desktop.domain.fields import as_object
 from veri_desktop.domain.remote import Delivered, Entry, Refused, Result
 from veri_desktop.remotes.http import Http, Rejected
-from veri_desktop.remotes.veri.shapes import QUEUES, ordinary, path
+from veri_desktop.remotes.veri.shapes import QUEUES, ordinary, pages, path, row_pages
 
 _MOST_TO_PASS = 100  # Only `next` reserves, so retaking an item means taking those before it.
 _AUTHOR_WORDS = ("author", "created_by", "reviewer", "user")
 _SCORE_FILTERS = (("request_id",), ("deployment_id", "thread_id"), ("experiment_id",))
 _PAGE = 50  # The default, since no other `limit` is known to be allowed.
 _ROW_MARK = "veri_desktop_id"
-
-
-def pages(http: Http, route: str, **params: object) -> Iterator[Json]:
-    after = None
-    while True:
-        page = http.get(route, after=after, **params)
-        yield from page["data"]
-        if not (page.get("has_more") and page["data"]) or page["data"][-1]["id"] == after:
-            return
-        after = page["data"][-1]["id"]
 
 
 class Finisher:
@@ -209,7 +200,7 @@ class Finisher:
             if entry.memo.get("dataset") != entry.dataset:
                 entry.memo |= {"head": self._head(entry.dataset), "dataset": entry.dataset}
                 remember()
-            elif self._has_row(route, entry.memo["head"], entry.id):
+            elif self._has_row(entry.dataset, entry.memo["head"], entry.id):
                 return Delivered()
             row["metadata"] = {**(row.get("metadata") or {}), _ROW_MARK: entry.id}
             self._http.send("POST", f"{route}/rows", {"rows": [row]})
@@ -228,12 +219,6 @@ class Finisher:
             return 0
         return int(found.get("head_row") or 0)
 
-    def _has_row(self, route: str, since: int | None, mark: str) -> bool:
-        while since is not None:
-            page = self._http.get(f"{route}/rows", since=since)
-            for found in page["rows"]:
-                about = found["row"].get("metadata")
-                if isinstance(about, dict) and about.get(_ROW_MARK) == mark:
-                    return True
-            since = page.get("next_cursor") if page["rows"] else None
-        return False
+    def _has_row(self, dataset: str, since: int, mark: str) -> bool:
+        rows = (each["row"] for page in row_pages(self._http, dataset, since) for each in page)
+        return any(as_object(row.get("metadata")).get(_ROW_MARK) == mark for row in rows)

@@ -24,8 +24,8 @@ from veri_desktop.domain.times import as_nanoseconds, as_time
 from veri_desktop.remotes.http import Http, Rejected, SignedOut, Unreachable
 from veri_desktop.remotes.protocol import Remote
 from veri_desktop.remotes.veri import shapes
-from veri_desktop.remotes.veri.finishing import Finisher, pages
-from veri_desktop.remotes.veri.shapes import QUEUES, path
+from veri_desktop.remotes.veri.finishing import Finisher
+from veri_desktop.remotes.veri.shapes import QUEUES, pages, path
 
 _REQUESTS_PER_MINUTE = 110  # The limit is 120 a key, which other tools may be using too.
 _DETAILS_LAST_SECONDS = 600

@@ -1,6 +1,7 @@
 """Reads and writes Veri's own shapes. Of an item, only its `id` is known for certain."""
 
 import json
+from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote
 
@@ -10,6 +11,7 @@ from veri_desktop.domain.queues import Counts, QueueSettings
 from veri_desktop.domain.remote import RemoteConfig
 from veri_desktop.domain.score_configs import ConfigSpec
 from veri_desktop.domain.targets import NewTarget, TargetKind, withhold_in
+from veri_desktop.remotes.http import Http
 
 QUEUES = "/v1/annotation-queues"
 
@@ -25,6 +27,25 @@ _RULES = {
 
 def path(base: str, *names: str) -> str:
     return "/".join([base, *(quote(name, safe="") for name in names)])
+
+
+def pages(http: Http, route: str, **params: object) -> Iterator[Json]:
+    after = None
+    while True:
+        page = http.get(route, after=after, **params)
+        yield from page["data"]
+        if not (page.get("has_more") and page["data"]) or page["data"][-1]["id"] == after:
+            return
+        after = page["data"][-1]["id"]
+
+
+def row_pages(
+    http: Http, dataset: str, since: int | None, **params: object
+) -> Iterator[list[Json]]:
+    while since is not None:
+        page = http.get(path("/v1/datasets", dataset, "rows"), since=since, **params)
+        yield page["rows"]
+        since = page.get("next_cursor") if page["rows"] else None
 
 
 def ordinary(value: Json) -> Any:

@@ -16,11 +16,9 @@ from veri_desktop.store.database import Transaction
 
 people = router(PEOPLE, wire.PREFIX + "/queues/{queue}")
 
-_CONTENT_PER_REPLY = 32_000_000
-
 
 def _that_fit(tx: Transaction, found: list[Item]) -> list[Item]:
-    return found[: served.how_many_fit(tx, [item.target_id for item in found], _CONTENT_PER_REPLY)]
+    return found[: served.how_many_fit(tx, [item.target_id for item in found])]
 
 
 def _blinded(target: wire.TargetView) -> wire.TargetView:
