@@ -10,7 +10,7 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
 from tests.support.build import finish, make_queue
-from veri_desktop.domain.errors import Invalid, StorageError
+from veri_desktop.domain.errors import Cancelled, Invalid, StorageError
 from veri_desktop.store import migrations, queues, tables, workspace
 from veri_desktop.store.database import Database
 from veri_desktop.store.workspace import SCHEMA_VERSION, open_workspace
@@ -128,3 +128,26 @@ def test_a_file_we_cannot_use_is_refused_untouched(saved, change, cause):
 def test_an_address_of_another_kind_is_refused():
     with pytest.raises(Invalid, match="postgresql://"):
         open_workspace("mysql://127.0.0.1/x")
+
+
+def test_a_backup_is_of_one_moment_while_others_write(saved, monkeypatch):
+    monkeypatch.setattr(workspace, "_PAGES_PER_REPORT", 20)
+    reports = []
+
+    def write_meanwhile(progress):
+        reports.append(progress[0])
+        query(saved, f"INSERT INTO reviewers VALUES ('{len(reports)}', 'late')")
+
+    copy = workspace.back_up(saved, "by-hand", write_meanwhile)
+    assert (reports, reports[-1]) == (sorted(set(reports)), 1)
+    assert len(reports) > 1
+    assert query(copy, "SELECT name FROM reviewers") == [("ana",)]
+
+
+def test_a_cancelled_backup_leaves_no_file(saved):
+    def cancel(_progress):
+        raise Cancelled("Stopped.")
+
+    with pytest.raises(Cancelled):
+        workspace.back_up(saved, "by-hand", cancel)
+    assert list((saved.parent / "backups").iterdir()) == []

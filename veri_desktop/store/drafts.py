@@ -5,10 +5,11 @@ from dataclasses import fields
 
 from sqlalchemy import bindparam, select
 
-from veri_desktop.domain.reviews import Draft
+from veri_desktop.domain.reviews import Draft, Review
+from veri_desktop.store import reviews as review_store
 from veri_desktop.store.database import Transaction
 from veri_desktop.store.prepared import Prepared
-from veri_desktop.store.tables import bookmarks, drafts
+from veri_desktop.store.tables import bookmarks, drafts, items, reviews
 
 _MINE = (drafts.c.item_id == bindparam("item")) & (drafts.c.reviewer_id == bindparam("reviewer"))
 _LOAD = Prepared(select(drafts.c.body).where(_MINE))
@@ -27,6 +28,25 @@ def save(tx: Transaction, item_id: str, reviewer_id: str, draft: Draft) -> None:
 
 def discard(tx: Transaction, item_id: str, reviewer_id: str) -> None:
     tx.change(_DISCARD, item=item_id, reviewer=reviewer_id)
+
+
+def on_completed(
+    tx: Transaction, queue_id: str, reviewer_id: str
+) -> list[tuple[int, Draft, Review]]:
+    """This person's drafts on items that they have completed, by position, with each review."""
+    its_draft = (drafts.c.item_id == reviews.c.item_id) & (drafts.c.reviewer_id == reviewer_id)
+    query = (
+        review_store.STANDING.add_columns(items.c.position, drafts.c.body)
+        .join(items, items.c.id == reviews.c.item_id)
+        .join(drafts, its_draft)
+        .where(reviews.c.item_id.in_(select(drafts.c.item_id).correlate(None)))
+        .where(reviews.c.reviewer_id == reviewer_id, reviews.c.outcome == "completed")
+        .where(items.c.queue_id.concat("") == queue_id)
+    )
+    return [
+        (row.position, Draft(**json.loads(row.body)), review_store.from_row(row))
+        for row in tx.all(query.order_by(items.c.position))
+    ]
 
 
 def bookmark(tx: Transaction, queue_id: str, reviewer_id: str) -> int | None:

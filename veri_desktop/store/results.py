@@ -13,7 +13,15 @@ from veri_desktop.store import scores as score_store
 from veri_desktop.store import targets as target_store
 from veri_desktop.store.database import Transaction
 from veri_desktop.store.items import IN_QUEUE, STATUS
-from veri_desktop.store.tables import comments, items, reviewers, reviews, scores, targets
+from veri_desktop.store.tables import (
+    comments,
+    items,
+    reviewers,
+    reviews,
+    revisions,
+    scores,
+    targets,
+)
 
 _PAGE = 500
 _IN_PAGE = IN_QUEUE & items.c.position.between(bindparam("first"), bindparam("last"))
@@ -23,10 +31,11 @@ _ITEMS = (
     .where(_IN_PAGE)
     .order_by(items.c.position)
 )
+_NAMED_REVIEWS = review_store.STANDING.add_columns(reviewers.c.name).join(
+    reviewers, reviewers.c.id == reviews.c.reviewer_id
+)
 _REVIEWS = (
-    review_store.STANDING.add_columns(reviewers.c.name)
-    .join(items, items.c.id == reviews.c.item_id)
-    .join(reviewers, reviewers.c.id == reviews.c.reviewer_id)
+    _NAMED_REVIEWS.join(items, items.c.id == reviews.c.item_id)
     .where(_IN_PAGE)
     .order_by(reviews.c.id)
 )
@@ -79,6 +88,13 @@ def of_queue(tx: Transaction, queue_id: str) -> Iterator[Result]:
                     scored.get(target.id, []),
                     said.get(target.id, []),
                 )
+
+
+def reviews_of(tx: Transaction, target_id: str) -> list[tuple[str, Review]]:
+    """Its completed reviews in any queue, oldest first, each with its reviewer's name."""
+    query = _NAMED_REVIEWS.where(reviews.c.target_id == target_id, reviews.c.outcome == "completed")
+    rows = tx.all(query.order_by(revisions.c.completed_at, revisions.c.sequence))
+    return [(row.name, review_store.from_row(row)) for row in rows]
 
 
 def other_score_columns(tx: Transaction, queue_id: str) -> list[Score]:

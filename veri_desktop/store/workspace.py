@@ -9,6 +9,7 @@ from platformdirs import user_data_path
 from sqlalchemy import Column, MetaData, String, Table, func, inspect, select
 
 from veri_desktop.domain.errors import Invalid, StorageError
+from veri_desktop.domain.progress import Progress, Report, silently
 from veri_desktop.store import (  # noqa: F401 (metadata)
     calibration_tables,
     server_tables,
@@ -20,6 +21,7 @@ from veri_desktop.store.database import Clock, Database, Transaction, storage_er
 SCHEMA_VERSION = "0001"
 FILE_NAME = "workspace.sqlite3"
 
+_PAGES_PER_REPORT = 2000
 _SCHEMA_LOCK = 0x7665_7269  # A PostgreSQL advisory lock's number.
 _version_table = Table(
     "alembic_version", MetaData(), Column("version_num", String(32), primary_key=True)
@@ -52,15 +54,21 @@ def open_workspace(location: Path | str | None = None, clock: Clock = utc_now) -
     return database
 
 
-def back_up(path: Path, label: str) -> Path:
+def back_up(path: Path, label: str, report: Report = silently) -> Path:
     """Copies a SQLite workspace, whole even while it is in use, into `backups` beside it."""
+
+    def progress(_status: int, left: int, pages: int) -> None:
+        report(Progress(1 - left / max(pages, 1), "Backing up"))
+
     copy = path.parent / "backups" / f"{path.stem}-{utc_now():%Y%m%d-%H%M%S}-{label}.sqlite3"
     partial = copy.with_suffix(".partial")  # One that is cut short must not look like a backup.
     _create_privately(partial)
     try:
         with storage_errors(), _read_only(path) as source, closing(sqlite3.connect(partial)) as to:
-            source.backup(to)
-    except StorageError:
+            # Outside a transaction, each of someone else's writes would start the copy again.
+            source.executescript("BEGIN; SELECT count(*) FROM sqlite_master")
+            source.backup(to, pages=_PAGES_PER_REPORT, progress=progress)
+    except BaseException:
         partial.unlink()
         raise
     return partial.replace(copy)
