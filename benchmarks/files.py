@@ -1,8 +1,9 @@
-"""Times import, export, search and the opening of large items.
+"""Times import, export, packs, search and the opening of large items.
 
-python -m benchmarks.files [ITEMS]
+python -m benchmarks.files [ITEMS] [--formats]
 """
 
+import argparse
 import json
 import os
 import statistics
@@ -10,13 +11,15 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import closing
 from pathlib import Path
 
 from benchmarks.workload import LARGE_SHAPES, make_large, write_items
 from tests.support.build import make_queue, review_of
 from veri_desktop.domain import conversation, spans
 from veri_desktop.domain.filters import TraceFilter
-from veri_desktop.store import browsing, reviews, search, targets
+from veri_desktop.domain.reviews import Review
+from veri_desktop.store import browsing, items, queues, reviewers, reviews, search, targets
 from veri_desktop.store.workspace import open_workspace
 
 REVIEW_PAUSE = 0.05
@@ -106,7 +109,40 @@ def time_large_items(folder):
     workspace.close()
 
 
-def main(count):
+def time_spreadsheets(workspace, folder):
+    for suffix in ("csv", "xlsx"):
+        path = folder / f"out.{suffix}"
+        time_command(f"{suffix} export", workspace, "export", "all", "-o", path)
+        with closing(open_workspace(folder / f"{suffix}.sqlite3")) as other:
+            make_queue(other, 0, name="all")
+            time_command(f"{suffix} import", other, "import", path, "--queue", "all")
+        path.unlink()
+        other.location.unlink()
+
+
+def review_all(workspace):
+    with workspace.write() as tx:
+        queue, reviewer = queues.find(tx, "all"), reviewers.named(tx, "expert")
+        answers = dict(zip((pin.version_id for pin in queue.pins), ("Good", True, 4), strict=True))
+        after = 0
+        while page := items.page(tx, queue.id, after=after, limit=1000):
+            done = [Review(item_id=i.id, reviewer_id=reviewer.id, answers=answers) for i in page]
+            reviews.submit_many(tx, queue, done)
+            after = page[-1].position
+
+
+def time_packs(workspace, folder):
+    out, back = folder / "items.veripack", folder / "answers.veripack"
+    time_command("Pack of items, written", workspace, "pack", "all", "-o", out)
+    with closing(open_workspace(folder / "expert.sqlite3")) as expert:
+        time_command("Pack of items, opened", expert, "import", out)
+        review_all(expert)
+        time_command("Pack of answers, written", expert, "pack", "all", "-o", back)
+    time_command("Pack of answers, merged", workspace, "import", back)
+    time_command("JSONL export, reviewed", workspace, "export", "all", "-o", folder / "out.jsonl")
+
+
+def main(count, formats):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         source = folder / "items.jsonl"
@@ -115,6 +151,11 @@ def main(count):
         make_queue(workspace, 0, name="all")
         time_command(f"Import of {count:,} items", workspace, "import", source, "--queue", "all")
         time_command("JSONL export", workspace, "export", "all", "-o", folder / "out.jsonl")
+        if formats:
+            time_spreadsheets(workspace, folder)
+            time_packs(workspace, folder)
+            workspace.close()
+            return
         time_listing(workspace, count)
         workspace.close()
         review_during_import(folder, source)
@@ -122,4 +163,8 @@ def main(count):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 100_000)
+    parser = argparse.ArgumentParser()
+    parser.add_argument("items", type=int, nargs="?", default=100_000)
+    parser.add_argument("--formats", action="store_true", help="Time CSV, xlsx and packs instead.")
+    given = parser.parse_args()
+    main(given.items, given.formats)

@@ -60,7 +60,9 @@ def test_digits_other_fields_and_imported_scores_come_out(db, tmp_path):
     queue, options = make_queue(db, 0), ImportOptions(judge_scores=(("tone", "gpt"),))
     import_file(db, write_lines(tmp_path / "in.jsonl", [record]), queue.id, options)
     export_queue(db, queue.id, tmp_path / "out.jsonl")
-    assert f'"input": {value}, "output": false' in (tmp_path / "out.jsonl").read_text()
+    assert f'"input":{value},"output":false'.replace(" ", "") in (
+        (tmp_path / "out.jsonl").read_text().replace(" ", "")
+    )
     (line,) = lines_of(tmp_path / "out.jsonl")
     assert (line["fields"]["row"], line["other_scores"][0]["value"]) == (7, "Bad")
     export_queue(db, queue.id, tmp_path / "out.csv")

@@ -13,7 +13,8 @@ from tests.support.families import CHATS, TRACES
 from veri_desktop.domain import conversation, spans
 from veri_desktop.domain.errors import Invalid
 from veri_desktop.formats.export import export_queue
-from veri_desktop.formats.importing import ImportOptions, import_file, preview
+from veri_desktop.formats.importing import ImportOptions, import_file
+from veri_desktop.formats.previewing import preview
 from veri_desktop.store import search
 
 ROUNDS = int(os.environ.get("VERI_FUZZ_ROUNDS", "300"))

@@ -13,7 +13,8 @@ from veri_desktop.domain.errors import Invalid, NotFound
 from veri_desktop.domain.score_configs import ConfigSpec, numbered_labels
 from veri_desktop.domain.targets import ABSENT, WITHHELD_MARKER
 from veri_desktop.formats import json_files
-from veri_desktop.formats.importing import ImportOptions, import_file, preview
+from veri_desktop.formats.importing import ImportOptions, import_file
+from veri_desktop.formats.previewing import preview
 from veri_desktop.store import bulk, score_configs, scores
 
 ROWS = [{"id": n, "input": f"question {n}", "output": f"answer {n}"} for n in (1, 2, 3)]

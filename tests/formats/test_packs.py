@@ -8,10 +8,11 @@ from tests.support.build import CORRECT, finish, make_queue
 from tests.support.families import TRACES
 from tests.support.importing import targets_in, write_lines
 from veri_desktop.domain import spans
-from veri_desktop.domain.errors import Invalid, NotFound
+from veri_desktop.domain.errors import Cancelled, Invalid, NotFound
+from veri_desktop.domain.filters import TraceFilter
 from veri_desktop.formats.importing import ImportOptions, import_file
 from veri_desktop.formats.packs import open_pack, write_pack
-from veri_desktop.store import comments, datasets, queues, results, reviews, score_configs
+from veri_desktop.store import browsing, comments, datasets, queues, results, reviews, score_configs
 from veri_desktop.store.workspace import open_workspace
 
 
@@ -112,3 +113,31 @@ def test_a_damaged_or_newer_pack_changes_nothing(db, queue, expert, tmp_path):
             open_pack(expert, write_lines(path, lines))
     with expert.read() as tx:
         assert (queues.summaries(tx), score_configs.latest(tx)) == ([], [])
+
+
+def test_opening_a_pack_that_is_cancelled_at_any_point_leaves_nothing(db, queue, expert, tmp_path):
+    write_pack(db, queue.id, tmp_path / "out.veripack")
+    for last in range(3):
+        calls = iter(range(last, -1, -1))
+
+        def cancel(_progress, calls=calls):
+            if not next(calls):
+                raise Cancelled
+
+        with pytest.raises(Cancelled):
+            open_pack(expert, tmp_path / "out.veripack", cancel)
+        with expert.read() as tx:
+            assert (queues.summaries(tx), score_configs.latest(tx)) == ([], [])
+        assert browsing.count(expert, TraceFilter()) == 0
+
+
+def test_two_experts_on_one_item_both_come_back_in_one_pack(db, queue, expert, tmp_path):
+    theirs, _ = sent(db, queue, expert, tmp_path / "out.veripack")
+    for name, position in (("ana", 1), ("ben", 1), ("ben", 2)):
+        finish(expert, theirs, position, by=name)
+    assert sent(expert, theirs, db, tmp_path / "back.veripack")[1].count == 3
+    assert [sorted(r[0] for r in on) for on in reviews_in(db, queue)] == [
+        ["ana", "ben"],
+        ["ben"],
+        [],
+    ]

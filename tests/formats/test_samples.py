@@ -6,7 +6,8 @@ import pickle
 from tests.support.importing import imported, parts_in
 from veri_desktop.domain import conversation, exact_json, spans
 from veri_desktop.domain.targets import ABSENT, WITHHELD_MARKER
-from veri_desktop.formats.importing import ImportOptions, import_file, preview
+from veri_desktop.formats.importing import ImportOptions, import_file
+from veri_desktop.formats.previewing import preview
 from veri_desktop.store import scores
 
 SPAN_COUNTS = {

@@ -1,14 +1,13 @@
 import csv
 import io
-from datetime import UTC, date, datetime
 
 import pytest
-import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support.importing import parts_in
-from veri_desktop.formats.importing import ImportOptions, preview
+from tests.support.importing import parts_in, write_lines
+from veri_desktop.formats.importing import ImportOptions
+from veri_desktop.formats.previewing import preview
 
 CLEAN = [{"id": "007", "input": "Hi, you; there", "output": 'Line\n"two"'}]
 CLEAN += [{"id": "8", "input": "世界", "output": ""}]
@@ -37,6 +36,31 @@ def test_a_table_as_people_save_it_reads_like_a_clean_one(tmp_path, mark, templa
     assert read(tmp_path / "a.csv") == (CLEAN, [])
 
 
+@pytest.mark.parametrize("total", ["Total,,,30", "Grand total:,,,", ",,Average,15.0"])
+def test_rows_of_units_and_totals_are_passed_over_and_named(tmp_path, total):
+    lines = ["id,input,output,latency", ",,,(ms)", "1,a,b,10", "2,c,d,20", total]
+    records, remarks = read(write_lines(tmp_path / "a.csv", lines))
+    assert [record["id"] for record in records] == ["1", "2"]
+    assert remarks == [
+        "Line 2 was passed over as a row of units.",
+        "Line 5 was passed over as a row of totals.",
+    ]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["input,output", "s,ms", "Sum,5"],
+        ["input", "s", "Total"],
+        ["input,output", "Total,", "a,b"],
+        ["id,input,note", "h,,", "Total,,Ask about it"],
+    ],
+)
+def test_records_that_only_look_like_units_or_totals_are_kept(tmp_path, lines):
+    records, remarks = read(write_lines(tmp_path / "a.csv", lines))
+    assert ([",".join(record.values()) for record in records], remarks) == (lines[1:], [])
+
+
 def test_broken_rows_are_named_by_their_first_line(tmp_path):
     (tmp_path / "a.csv").write_text('input,output\n"a\nb",c\nd,e,f\ng,h\n"i,j\nk,l\n')
     records, problems = read(tmp_path / "a.csv")
@@ -56,23 +80,6 @@ def test_another_encoding_is_refused_until_it_is_named(tmp_path):
     (tmp_path / "a.csv").write_bytes("input,input\ncafé,b\n".encode("cp1252"))
     assert "not UTF-8" in read(tmp_path / "a.csv")[1][0]
     assert read(tmp_path / "a.csv", encoding="cp1252")[0] == [{"input": "café", "input (2)": "b"}]
-
-
-def test_a_workbook_is_read_from_the_sheet_that_holds_the_table(tmp_path):
-    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as workbook:
-        workbook.add_worksheet("Empty")
-        workbook.add_worksheet("Notes").write_column(0, 0, ["About", "a", "b", "c", "d", "e"])
-        sheet = workbook.add_worksheet("Data")
-        sheet.write(1, 1, "Answers from March")
-        sheet.write_row(3, 1, ["ID", "Question", "Model Answer", "Date"])
-        sheet.write_row(4, 1, [12, "Line\r\ntwo", False])
-        sheet.write_datetime(4, 4, date(2026, 3, 1), workbook.add_format({"num_format": "d/m/yy"}))
-    shown = preview(tmp_path / "a.xlsx", ImportOptions())
-    ((target, parts),) = zip(shown.targets, parts_in(shown.targets), strict=True)
-    assert "“Data”" in shown.format
-    assert (target.external_id, parts.input, parts.output) == ("12", "Line\r\ntwo", False)
-    assert target.occurred_at == datetime(2026, 3, 1, tzinfo=UTC)
-    assert read(tmp_path / "a.xlsx", sheet="notes")[0][0] == {"About": "a"}
 
 
 CELLS = st.text(",;|\t\"\n 'aé世=", max_size=8).map(lambda text: f"{text}x")

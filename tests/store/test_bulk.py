@@ -12,7 +12,7 @@ from veri_desktop.domain.errors import Cancelled, Conflict, NotFound
 from veri_desktop.domain.filters import TraceFilter
 from veri_desktop.domain.targets import NewTarget
 from veri_desktop.formats.importing import ImportOptions, import_file
-from veri_desktop.store import browsing, bulk, queues, tables, targets
+from veri_desktop.store import browsing, bulk, queues, reviewers, score_configs, tables, targets
 
 NEW = [NewTarget(f"new_{n}", "d", content) for n, content in enumerate(exchanges(2))]
 
@@ -57,16 +57,27 @@ def test_an_abandoned_batch_leaves_only_what_someone_else_added_too(db):
     assert rows_in(db, "items", "targets", "contents", "batches") == [3, 4, 4, 0]
 
 
-def test_cancelling_at_the_last_moment_leaves_nothing(db, tmp_path):
+@pytest.mark.parametrize("pinned_meanwhile", [False, True])
+def test_cancelling_at_the_last_moment_leaves_only_what_is_in_use(db, tmp_path, pinned_meanwhile):
     def cancel(progress):
         if progress.message == "Finishing":
+            if pinned_meanwhile:
+                with db.write() as tx:
+                    queues.update(tx, queue.id, queue.settings, [score_configs.find(tx, "stars")])
             raise Cancelled
 
-    path = write_lines(tmp_path / "a.jsonl", [{"input": n, "j": "Bad"} for n in range(1200)])
-    queue = make_queue(db, 0)
+    carried = [{"name": "stars", "value": 4}, {"name": "tone", "value": 1}]
+    rows = [{"input": n, "ana": "Bad", "ben": "Bad", "scores": carried} for n in range(1200)]
+    path, queue = write_lines(tmp_path / "a.jsonl", rows), make_queue(db, 0)
+    with db.write() as tx:
+        reviewers.named(tx, "ana")
+    options = ImportOptions(human_scores=(("tone", "ana"), ("tone", "ben")))
     with pytest.raises(Cancelled):
-        import_file(db, path, queue.id, ImportOptions(judge_scores=(("tone", "j"),)), cancel)
-    assert rows_in(db, "items", "targets", "scores", "batches") == [0, 0, 0, 0]
+        import_file(db, path, queue.id, options, cancel)
+    assert rows_in(db, "items", "targets", "scores", "batches", "settings") == [0] * 5
+    assert rows_in(db, "reviewers", "score_configs") == [1, 3 + pinned_meanwhile]
+    import_file(db, path, queue.id, options)
+    assert rows_in(db, "reviewers", "score_configs", "settings") == [2, 5, 0]
 
 
 def test_a_queue_deleted_meanwhile_fails_the_batch_and_its_scores_outlive_the_sweep(db):

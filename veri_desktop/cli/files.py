@@ -52,7 +52,7 @@ def import_(
             raise Invalid("A pack brings its own queue, so --queue and --preview do not apply.")
         _open_pack(file, as_json, database)
         return
-    from veri_desktop.formats import importing
+    from veri_desktop.formats import importing, previewing
 
     options = importing.ImportOptions(
         *(id_field, input_field, output_field, expected_field, thread_field),
@@ -65,7 +65,7 @@ def import_(
         encoding=encoding,
     )
     if preview:
-        found = importing.preview(file, options)
+        found = previewing.preview(file, options)
         say(f"Format: {found.format}\nFields: {', '.join(found.fields)}")
         for part in ("id", "input", "output", "expected", "thread"):
             say(f"{part.capitalize()} field: {getattr(found, f'{part}_field') or '(none)'}")

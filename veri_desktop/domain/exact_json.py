@@ -12,6 +12,7 @@ MAX_DEPTH = 256
 TOO_DEEP = f"It is nested more than {MAX_DEPTH} levels deep."
 
 Json = Any
+_CONTAINERS = (dict, list)
 
 
 class Raw(simplejson.RawJSON):
@@ -36,6 +37,10 @@ class Number(Raw):
         return float(self.encoded_json)
 
 
+class _Scientific(float):
+    """Such as 1e-07. orjson spells these its own way, but leaves a subclass to `dumps`."""
+
+
 class RepeatedKeys(dict[str, Json]):
     """An object that names a key twice. Look-ups give the last; `items` gives them all."""
 
@@ -45,6 +50,9 @@ class RepeatedKeys(dict[str, Json]):
 
     def items(self) -> list[tuple[str, Json]]:  # type: ignore[override]
         return self.pairs
+
+    def values(self) -> list[Json]:  # type: ignore[override]
+        return [value for _, value in self.pairs]
 
     def __reduce__(self) -> tuple[type, tuple[Json]]:
         return RepeatedKeys, (self.pairs,)
@@ -64,7 +72,9 @@ def _object(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
 
 def _float(text: str) -> float | Number:
     number = float(text)
-    return number if repr(number) == text else Number(text)
+    if repr(number) != text:
+        return Number(text)
+    return _Scientific(number) if "e" in text else number
 
 
 def _integer(text: str) -> int | Number:
@@ -97,25 +107,36 @@ def loads(text: str) -> Json:
 
 
 def check_depth(value: Json, text: str) -> None:
-    """Refuses a `value` past the nesting limit. Its `text` settles most cases without a walk."""
-    if text.count("[") + text.count("{") <= MAX_DEPTH:
+    if len(text) <= 2 * MAX_DEPTH:
         return
-    level = [value]
+    level = [value] if isinstance(value, _CONTAINERS) else []
     for _ in range(MAX_DEPTH):
+        if not level:
+            return
         level = [
             child
             for parent in level
-            for _, child in children(parent)
-            if isinstance(child, dict | list)
+            for child in (parent if isinstance(parent, list) else parent.values())
+            if isinstance(child, _CONTAINERS)
         ]
-        if not level:
-            return
-    raise Invalid(TOO_DEEP)
+    if level:
+        raise Invalid(TOO_DEEP)
 
 
 def dumps(value: Json, *, indent: bool = False) -> str:
     # The spelling that `printable` gives a lone surrogate is also its JSON escape.
     return printable((_INDENTED if indent else _COMPACT).encode(value))
+
+
+def encoded(value: Json, *, sort_keys: bool = False) -> bytes:
+    """For files and digests: as exact as `dumps` and many times quicker, with no spaces."""
+    import orjson
+
+    options = orjson.OPT_PASSTHROUGH_SUBCLASS | (orjson.OPT_SORT_KEYS if sort_keys else 0)
+    try:
+        return orjson.dumps(value, lambda odd: orjson.Fragment(dumps(odd)), options)
+    except TypeError:  # It holds a lone surrogate or an integer past 64 bits.
+        return dumps(value).encode()
 
 
 def children(value: Json) -> Iterable[tuple[str | int, Json]]:

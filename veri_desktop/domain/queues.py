@@ -36,6 +36,9 @@ class QueueSettings(Named):
     blind: bool = True
     dataset: str | None = None  # Where corrections go, by name.
 
+    def takes(self, kind: TargetKind) -> bool:
+        return kind == self.target_type or (kind, self.target_type) == ("span", "trace")
+
 
 @dataclass(frozen=True, slots=True)
 class Queue:
@@ -51,9 +54,7 @@ class Queue:
         return self.settings.name
 
     def takes(self, kind: TargetKind) -> bool:
-        return kind == self.settings.target_type or (
-            kind == "span" and self.settings.target_type == "trace"
-        )
+        return self.settings.takes(kind)
 
 
 @dataclass(frozen=True, slots=True)

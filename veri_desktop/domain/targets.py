@@ -133,16 +133,7 @@ def digest_of(text: str) -> str:
 
 def content_digest(value: Json) -> str:
     """The same for any spacing, escaping or order of keys, and different if a digit differs."""
-    import orjson
-
-    def exactly(odd: Json) -> orjson.Fragment:
-        return orjson.Fragment(exact_json.dumps(odd))
-
-    try:
-        text = orjson.dumps(value, exactly, orjson.OPT_SORT_KEYS | orjson.OPT_PASSTHROUGH_SUBCLASS)
-    except TypeError:  # It holds a lone surrogate or an integer past 64 bits.
-        text = exact_json.dumps(value).encode()
-    return hashlib.sha256(text).hexdigest()[:24]
+    return hashlib.sha256(exact_json.encoded(value, sort_keys=True)).hexdigest()[:24]
 
 
 class Facts(NamedTuple):

@@ -37,7 +37,7 @@ def export_queue(database: Database, queue_id: str, path: Path, report: Report =
         if suffix == ".jsonl":
             for result in found:
                 line = _line(result, result.target.read() or _NO_PARTS, configs)
-                file.write(f"{exact_json.dumps(line)}\n".encode())
+                file.write(exact_json.encoded(line) + b"\n")
         else:
             table = _Table(configs, results.other_score_columns(tx, queue_id))
             rows = (row for result in found for row in table.rows(result))

@@ -1,31 +1,30 @@
-"""Previews a file, and imports all of it or none."""
+"""Imports all of a file, or none."""
 
 import gc
 import time
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from veri_desktop.domain import fields, messages, spans, traces
+from veri_desktop.domain import fields, spans, traces
 from veri_desktop.domain.errors import Invalid
 from veri_desktop.domain.progress import Progress, Report, silently
 from veri_desktop.domain.records import Choices
 from veri_desktop.domain.reviews import Source as ScoreSource
-from veri_desktop.domain.targets import NewTarget, TargetKind, value_at
+from veri_desktop.domain.targets import TargetKind, value_at
 from veri_desktop.domain.wording import counted, printable, shortened
 from veri_desktop.formats import reading, sources
 from veri_desktop.formats.labels import Labels, Mapping, Verdict
+from veri_desktop.formats.previewing import Preview as Preview
+from veri_desktop.formats.previewing import preview as preview
+from veri_desktop.formats.problems import Problems
 from veri_desktop.formats.reading import Found
-from veri_desktop.formats.sources import BadLine, Record, Records
+from veri_desktop.formats.sources import BadLine, Records
 from veri_desktop.store import bulk, items, queues, score_configs, targets
 from veri_desktop.store.database import Database, Transaction
 
-_PREVIEW_TARGETS = 20
-_PREVIEW_SECONDS = 0.5
-_BAD_LINES_NAMED = 10
 _LABELS_ONLY = "labels"  # The digest of a target that has an id and no content yet.
 
 
@@ -46,19 +45,15 @@ class ImportOptions:
     sheet: str | None = None
     encoding: str | None = None
 
-
-@dataclass(frozen=True, slots=True)
-class Preview:
-    format: str
-    fields: list[str]
-    id_field: str | None
-    input_field: str | None
-    output_field: str | None
-    expected_field: str | None
-    targets: list[NewTarget]
-    problems: list[str]
-    thread_field: str | None = None
-    sheets: tuple[str, ...] = ()
+    @property
+    def choices(self) -> Choices:
+        return Choices(
+            self.id_field,
+            self.input_field,
+            self.output_field,
+            self.expected_field,
+            self.thread_field,
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,121 +71,6 @@ class _Entry(NamedTuple):
     verdicts: list[Verdict]
 
 
-class _Problems:
-    def __init__(self, file_name: str, *, tolerated: bool) -> None:
-        self.count = 0
-        self.named: list[str] = []
-        self._file_name = file_name
-        self._tolerated = tolerated
-
-    def add(self, bad: BadLine) -> None:
-        self.count += 1
-        if len(self.named) < _BAD_LINES_NAMED:
-            self.named.append(f"Line {bad.line}: {printable(bad.cause)}")
-        elif not self._tolerated:
-            raise self.refusal(f"more than {_BAD_LINES_NAMED} lines")
-
-    @property
-    def fatal(self) -> bool:
-        return bool(self.count) and not self._tolerated
-
-    def refusal(self, how_many: str | None = None) -> Invalid:
-        how_many = how_many or counted(self.count, "line")
-        opening = f"Nothing was imported: {how_many} of {self._file_name} could not be read."
-        return Invalid("\n".join([opening, *self.named]), "bad_lines")
-
-
-def preview(path: Path, options: ImportOptions) -> Preview:
-    """Reads only the start of the file. Raises `Invalid` if there is nothing to show."""
-    problems = _Problems(path.name, tolerated=True)
-    names: dict[str, None] = {}
-    reader = reading.Reader(_choices(options), problems.add, lambda: None)
-    with (
-        sources.opened(path, options.encoding) as source,
-        closing(reading.records_in(source, options.sheet)) as found,
-    ):
-        start = _start_of(_noting_fields(found, names))
-        with closing(_shaped(reader.targets(start), options, problems.add)) as shaped:
-            shown = list(islice(shaped, _PREVIEW_TARGETS))
-    if not shown and not problems.count:
-        raise _empty(path)
-    # An assembled record's fields are ours, so choosing them would find nothing.
-    paths = {m: fields.dotted(p) for one in reversed(shown) for m, p in one.paths.items()}
-    used = {meaning: field for meaning, field in paths.items() if field in names}
-    return Preview(
-        source.format + (_family(shown[0]) if shown else ""),
-        list(names),
-        used.get("id"),
-        used.get("input"),
-        used.get("output"),
-        used.get("expected"),
-        targets=[one.target for one in shown],
-        problems=problems.named + [_no_field(field, names) for field in sorted(reader.unseen)],
-        thread_field=used.get("thread"),
-        sheets=source.sheets,
-    )
-
-
-def _start_of(found: Records) -> Records:
-    deadline = None
-    for record in found:
-        yield record
-        deadline = deadline or time.monotonic() + _PREVIEW_SECONDS
-        if time.monotonic() > deadline:
-            return
-
-
-def _noting_fields(found: Records, names: dict[str, None]) -> Records:
-    for record in islice(found, _PREVIEW_TARGETS):
-        if isinstance(record, Record):
-            names.update(dict.fromkeys(islice(fields.field_names(record.value), 300)))
-        yield record
-    yield from found
-
-
-def _family(found: Found) -> str:
-    layout = found.target.content.layout
-    if "spans" in layout:
-        return " of traces with spans"
-    if "input" not in layout and "output" not in layout:
-        return " with no input or output that could be recognised"
-    is_chat = messages.chat_in(found.target.content.read().input)
-    return " of conversations" if is_chat else " of inputs and outputs"
-
-
-def _choices(options: ImportOptions) -> Choices:
-    return Choices(
-        options.id_field,
-        options.input_field,
-        options.output_field,
-        options.expected_field,
-        options.thread_field,
-    )
-
-
-def _shaped(
-    found: Iterator[Found], options: ImportOptions, on_bad_line: Callable[[BadLine], None]
-) -> Generator[Found]:
-    """Gives each target the kind and the application that were asked for."""
-    if options.target_type == "thread":
-        found = reading.as_threads(found, on_bad_line)
-    elif options.target_type == "span":
-        found = reading.as_spans(found)
-    for one in found:
-        target = one.target
-        if options.target_type == "experiment_item":
-            target.kind = "experiment_item"
-            if path := one.paths.get("experiment"):
-                target.application = fields.as_label(value_at(one.record, path)) or ""
-        if options.application:
-            target.application = options.application
-        yield one
-
-
-def _empty(path: Path) -> Invalid:
-    return Invalid(f"{path.name} holds no records.", "empty_file")
-
-
 def _remark_on_time(found: Found) -> list[str]:
     written = fields.as_label(value_at(found.record, found.paths["time"]))
     if written is None:
@@ -199,10 +79,6 @@ def _remark_on_time(found: Found) -> list[str]:
         f"Line {found.line}: “{shortened(written, 40)}” is not a clear date such as 2026-03-04. "
         "Records with such a time are listed under the time of this import."
     ]
-
-
-def _no_field(field: str, names: dict[str, None]) -> str:
-    return f"No record has a field called “{field}”. There are: {shortened(', '.join(names), 300)}"
 
 
 def import_file(
@@ -228,7 +104,7 @@ def import_file(
         run = _Import(source, options, labels, batch, report)
         run.write_targets(found)
         if not run.records:
-            raise run.problems.refusal() if run.problems.count else _empty(path)
+            raise run.problems.nothing_read()
         run.write_scores()
         report(Progress(1, "Finishing"))
         with database.write() as tx:
@@ -244,7 +120,8 @@ def import_file(
         sentences.append(f"Replaced {counted(len(batch.changed_scores), 'earlier score')}")
     if run.problems.count:
         sentences.append(f"Skipped {counted(run.problems.count, 'bad line')}")
-    summary = "\n".join([". ".join(sentences) + ".", *run.problems.named, *run.unread_time])
+    remarks = [*run.problems.named, *source.remarks, *run.unread_time]
+    summary = "\n".join([". ".join(sentences) + ".", *remarks])
     return ImportResult(
         run.records, run.new_records, added, run.problems.count, summary, batch.new_scores
     )
@@ -284,7 +161,7 @@ class _Import:
     ) -> None:
         self.records = 0
         self.new_records = 0
-        self.problems = _Problems(source.name, tolerated=options.skip_bad_lines)
+        self.problems = Problems(source.name, tolerated=options.skip_bad_lines)
         self.unread_time: list[str] = []  # A remark on the first, if there is one.
         self._source = source
         self._options = options
@@ -300,11 +177,9 @@ class _Import:
             self._report(Progress(self._source.fraction, message))
 
     def write_targets(self, found: Records) -> None:
-        names: dict[str, None] = {}
-        reader = reading.Reader(_choices(self._options), self.problems.add, self._tick)
-        shaped = _shaped(
-            reader.targets(_noting_fields(found, names)), self._options, self.problems.add
-        )
+        options = self._options
+        reader = reading.Reader(options.choices, self.problems.add, self._tick)
+        shaped = reader.targets(found, options.target_type, options.application)
         pacer = self._batch.pacer
         for chunk in pacer.chunks(
             self._entries(shaped), lambda e: len(e.found.target.content.source)
@@ -315,7 +190,7 @@ class _Import:
         if self.problems.fatal:
             raise self.problems.refusal()
         if self.records and (unseen := reader.unseen | self._labels.unseen):
-            raise Invalid(_no_field(min(unseen), names), "no_such_field")
+            raise Invalid(reader.lacking(min(unseen)), "no_such_field")
 
     def _entries(self, shaped: Iterator[Found]) -> Iterator[_Entry]:
         for found in shaped:
@@ -392,7 +267,7 @@ class _Import:
     def write_scores(self) -> None:
         pacer = self._batch.pacer
         with pacer.step() as tx:
-            self._labels.prepare(tx)
+            self._labels.prepare(tx, self._batch)
         for chunk in pacer.chunks(self._labels.scores()):
             self._report(Progress(1, f"Stored {counted(self._batch.new_scores, 'score')}"))
             with pacer.step() as tx:

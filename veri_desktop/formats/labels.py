@@ -22,7 +22,8 @@ from veri_desktop.domain.targets import Path, value_at, withhold_in
 from veri_desktop.domain.wording import printable, shortened
 from veri_desktop.formats.reading import Found
 from veri_desktop.formats.spool import Spool
-from veri_desktop.store import reviewers, score_configs
+from veri_desktop.store import score_configs
+from veri_desktop.store.bulk import Batch
 from veri_desktop.store.database import Transaction
 from veri_desktop.store.tables import LOCAL
 
@@ -103,10 +104,12 @@ class Labels:
         if scored:
             self._waiting.add(None, scored)
 
-    def prepare(self, tx: Transaction) -> None:
+    def prepare(self, tx: Transaction, batch: Batch) -> None:
         """Finds or makes the reviewers and score configs that the scores need."""
-        self._people = {name: reviewers.named(tx, printable(name)).id for name in self._people}
-        self._configs |= {name: _config_for(tx, name, v) for name, v in self._values.items()}
+        self._people = {name: batch.reviewer(tx, printable(name)) for name in self._people}
+        for name, values in self._values.items():
+            fitting = _fitting(tx, name, values)
+            self._configs[name] = fitting or batch.score_config(tx, name, _spec_for(values))
 
     def scores(self) -> Iterator[tuple[str, NewScore]]:
         for scored in self._waiting.entries(None):
@@ -167,15 +170,15 @@ def _fitted(spec: ConfigSpec, value: Answer) -> Answer | None:
     return answer
 
 
-def _config_for(tx: Transaction, name: str, values: set[Answer]) -> ScoreConfig:
-    """The config of that name if it takes these values, or else one shaped by them."""
+def _fitting(tx: Transaction, name: str, values: set[Answer]) -> ScoreConfig | None:
+    """The config of that name, if it takes these values."""
     with suppress(NotFound):
         config = score_configs.find(tx, name, LOCAL)
         # Two numbers would also fit a boolean or labels, without meaning the same.
         alike = (config.spec.type == "numeric") == all(isinstance(v, float) for v in values)
         if alike and all(_fitted(config.spec, value) is not None for value in values):
             return config
-    return score_configs.matching(tx, name, _spec_for(values))
+    return None
 
 
 def _spec_for(values: set[Answer]) -> ConfigSpec:

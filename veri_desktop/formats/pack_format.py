@@ -4,20 +4,23 @@ import gzip
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import IO, Annotated, Any, Literal
 
-from pydantic import Field, StrictBool, TypeAdapter, ValidationError
+from pydantic import ConfigDict, Field, StrictBool, TypeAdapter, ValidationError
 
 from veri_desktop.domain import exact_json
 from veri_desktop.domain.base import Model, Name
 from veri_desktop.domain.errors import Invalid
+from veri_desktop.domain.exact_json import Json
 from veri_desktop.domain.queues import QueueSettings
 from veri_desktop.domain.reviews import Outcome
 from veri_desktop.domain.score_configs import ConfigSpec
 from veri_desktop.domain.selection import Instant, Ordinal
 from veri_desktop.domain.spans import Span
-from veri_desktop.domain.targets import MAX_RECORD_BYTES, Content, TargetKind
+from veri_desktop.domain.targets import MAX_RECORD_BYTES, Content, Layout, TargetKind
 from veri_desktop.formats import sources
 
 VERSION = 1
@@ -25,6 +28,7 @@ SUFFIX = ".veripack"
 
 Id = Annotated[str, Field(pattern=r"^[\w.:-]{1,100}$")]
 _LONGEST_LINE = 5 * MAX_RECORD_BYTES  # A record and its layout, escaped.
+_SPANS = TypeAdapter(list[Span], config=ConfigDict(defer_build=True))
 _END = {"end": True}
 
 
@@ -57,19 +61,23 @@ class Item(Model):
     source: str
     layout: str
 
-    def content(self) -> Content:
-        """Raises `Invalid` unless the layout is one that this record can be read by."""
+    def read(self) -> tuple[Content, Json]:
+        """With its input. Raises `Invalid` unless the record can be read by the layout."""
         sources.check_text(self.source)
         exact_json.loads(self.source)
         try:
-            layout = exact_json.DECODER.decode(self.layout)
-            if _Layout(**layout).spans:
-                TypeAdapter(list[Span]).validate_json(json.dumps(layout["spans"]), strict=True)
-            content = Content(self.source, layout)
-            content.read(blind=True)
+            content = Content(self.source, _layout(self.layout))
+            return content, content.read(blind=True).input
         except (ValueError, TypeError, LookupError, RecursionError):
             raise Invalid("Its layout does not fit its record.") from None
-        return content
+
+
+@lru_cache(maxsize=1)  # Most items have the layout of the one before.
+def _layout(text: str) -> Layout:
+    layout: Layout = exact_json.DECODER.decode(text)
+    if spans := _Layout.model_validate(layout).spans:
+        _SPANS.validate_json(json.dumps(spans), strict=True)
+    return layout
 
 
 class _Place(Model):
@@ -107,6 +115,12 @@ class Answer(Model):
     completed_at: Instant
 
 
+SAME_IN_A_REVIEW = (
+    *("revision", "item_id", "outcome", "note", "correction"),
+    *("seconds", "verdict_seen", "completed_at"),
+)
+
+
 class Remark(Model):
     type: Literal["comment"] = "comment"
     id: Id
@@ -135,7 +149,9 @@ def write(file: IO[bytes], header: Header, entries: Iterable[Entry]) -> int:
 
 
 def _line(model: Model) -> bytes:
-    return json.dumps(model.model_dump(), default=lambda time: time.isoformat()).encode() + b"\n"
+    fields = model.model_dump().items()
+    plain = {name: v.isoformat() if isinstance(v, datetime) else v for name, v in fields}
+    return exact_json.encoded(plain) + b"\n"
 
 
 @contextmanager
@@ -167,7 +183,9 @@ def _entries(path: Path, header: Header, stream: IO[bytes]) -> Iterator[Entry]:
     while (line := _parsed(stream.readline(_LONGEST_LINE))) != _END:
         try:
             entry = _ENTRIES[header.holds, str(line.get("type"))](**line)
-        except (KeyError, ValidationError):
+            if isinstance(entry, Answer) and entry.correction is not None:
+                exact_json.loads(entry.correction)
+        except (KeyError, ValidationError, Invalid):
             raise damaged(path, number) from None
         yield entry
         number += 1

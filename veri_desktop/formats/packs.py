@@ -6,30 +6,33 @@ from pathlib import Path
 
 from veri_desktop.domain import exact_json
 from veri_desktop.domain.conversation import gist_of
-from veri_desktop.domain.errors import Invalid, NotFound, StorageError, VeriError
+from veri_desktop.domain.errors import Invalid
 from veri_desktop.domain.progress import Progress, Report, silently
 from veri_desktop.domain.queues import Queue
-from veri_desktop.domain.reviews import Review, Reviewer
-from veri_desktop.domain.targets import ABSENT, NewTarget, digest_of
+from veri_desktop.domain.targets import ABSENT, NewTarget
 from veri_desktop.domain.wording import counted
-from veri_desktop.formats import pack_format
+from veri_desktop.formats import pack_format, pack_merging
 from veri_desktop.formats.atomic import replacing
 from veri_desktop.formats.export import reported
-from veri_desktop.formats.pack_format import SUFFIX, Answer, Config, Header, Item, Person, Remark
+from veri_desktop.formats.pack_format import (
+    SUFFIX,
+    Answer,
+    Config,
+    Entry,
+    Header,
+    Item,
+    Person,
+    Remark,
+)
 from veri_desktop.store import (
     bulk,
-    comments,
     connections,
-    items,
     packs,
     queues,
     results,
-    reviews,
     score_configs,
-    settings,
 )
 from veri_desktop.store.database import Database, Transaction
-from veri_desktop.store.pacing import sole_writer
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,7 +103,7 @@ def _items(
                 application=target.application,
                 occurred_at=target.occurred_at,
                 source=content.read(blind=True).source if hides else content.source,
-                layout=exact_json.dumps(content.layout),
+                layout=exact_json.encoded(content.layout).decode(),
             )
 
 
@@ -109,7 +112,7 @@ def _answers(tx: Transaction, queue_id: str, origin: packs.Origin) -> Iterator[A
         # Answers to questions that the expert added themselves have nowhere to go.
         asked = {origin.versions[v]: a for v, a in review.answers.items() if v in origin.versions}
         yield Answer.checked(
-            **{name: getattr(review, name) for name in _SAME_IN_A_REVIEW},
+            **{name: getattr(review, name) for name in pack_format.SAME_IN_A_REVIEW},
             id=review.id,
             reviewer=Person(id=reviewer.id, name=reviewer.name),
             answers=asked,
@@ -120,52 +123,45 @@ def _answers(tx: Transaction, queue_id: str, origin: packs.Origin) -> Iterator[A
         yield Remark(id=comment_id, item_id=item_id, reviewer=person, body=body)
 
 
-_SAME_IN_A_REVIEW = (
-    *("revision", "item_id", "outcome", "note", "correction"),
-    *("seconds", "verdict_seen", "completed_at"),
-)
-
-
 def open_pack(database: Database, path: Path, report: Report = silently) -> PackResult:
     """Makes a queue of a pack of items, or merges a pack of answers. Twice is the same as once."""
     with pack_format.opened(path) as (header, entries, source):
-        for number, entry in enumerate(entries, 2):
-            report(Progress(source.fraction / 2, "Checking the pack"))
-            try:
-                if isinstance(entry, Item):
-                    entry.content()
-                elif isinstance(entry, Answer) and entry.correction is not None:
-                    exact_json.loads(entry.correction)
-            except Invalid:
-                raise pack_format.damaged(path, number) from None
-    return (_open_items if header.holds == "items" else _merge)(database, path, header, report)
+
+        def reading() -> Iterator[Entry]:
+            for entry in entries:
+                report(Progress(source.fraction, "Reading the pack"))
+                yield entry
+
+        if header.holds == "items":
+            return _open_items(database, path, header, reading(), report)
+        total = sum(1 for _ in reading())  # A merge is not hidden, so damage is found first.
+    queue, merged, summary = pack_merging.merge(database, path, total, report)
+    return PackResult("answers", queue.id, merged, summary)
 
 
-def _open_items(database: Database, path: Path, header: Header, report: Report) -> PackResult:
-    with database.write() as tx:
-        queue, is_new = _queue_for(tx, header)
-    try:
-        with (
-            pack_format.opened(path) as (_, entries, source),
-            bulk.batch(database, queue.id, report) as batch,
-        ):
-            new = (_target(queue, entry) for entry in entries if isinstance(entry, Item))
-            for chunk in batch.pacer.chunks(new, lambda target: len(target.content.source)):
-                report(Progress(0.5 + source.fraction / 2, "Adding items"))
-                with batch.pacer.step() as tx:
-                    batch.enqueue(tx, batch.add_targets(tx, chunk))
-            with database.write() as tx:
-                added = batch.publish(tx, {"by": "pack", "file": path.name})
-    except VeriError:
-        if is_new:
-            with database.write() as tx:
-                queues.delete(tx, queue.id)
-        raise
+def _open_items(
+    database: Database, path: Path, header: Header, entries: Iterator[Entry], report: Report
+) -> PackResult:
+    new = (_target(path, header, entry, line) for line, entry in enumerate(entries, 2))
+    with bulk.batch(database, None, report) as batch:
+        pacer, target_ids = batch.pacer, []
+        for chunk in pacer.chunks(new, lambda target: len(target.content.source)):
+            with pacer.step() as tx:
+                target_ids += batch.add_targets(tx, chunk)
+        # The pack is whole. With no more reports, nothing can cancel and leave an empty queue.
+        with pacer.step() as tx:
+            queue = _queue_for(tx, header)
+            batch.fill(tx, queue.id)
+        for some in pacer.chunks(target_ids):
+            with pacer.step() as tx:
+                batch.enqueue(tx, some)
+        with database.write() as tx:
+            added = batch.publish(tx, {"by": "pack", "file": path.name})
     summary = f"Added {counted(added, 'item')} to “{queue.name}”."
     return PackResult("items", queue.id, added, summary)
 
 
-def _queue_for(tx: Transaction, header: Header) -> tuple[Queue, bool]:
+def _queue_for(tx: Transaction, header: Header) -> Queue:
     configs = [score_configs.matching(tx, config.name, config.spec) for config in header.configs]
     versions = {ours.version_id: its.id for ours, its in zip(configs, header.configs, strict=True)}
     earlier = [entry for entry in packs.origins(tx).items() if entry[1].queue_id == header.queue_id]
@@ -178,14 +174,17 @@ def _queue_for(tx: Transaction, header: Header) -> tuple[Queue, bool]:
         name = queues.unused_name(tx, header.queue.name[:95])
         queue = queues.create(tx, header.queue.changed(name=name), configs)
     packs.remember(tx, queue.id, packs.Origin(header.queue_id, header.queue.name, versions))
-    return queue, not earlier
+    return queue
 
 
-def _target(queue: Queue, item: Item) -> NewTarget:
-    if not queue.takes(item.kind):
+def _target(path: Path, header: Header, item: Entry, line: int) -> NewTarget:
+    assert isinstance(item, Item)
+    if not header.queue.takes(item.kind):
         raise Invalid("The pack holds an item of a kind that its queue does not take.")
-    content = item.content()
-    asked = content.read(blind=True).input
+    try:
+        content, asked = item.read()
+    except Invalid:
+        raise pack_format.damaged(path, line) from None
     return NewTarget(
         item.external_id,
         packs.DIGEST_PREFIX + item.id,
@@ -195,56 +194,3 @@ def _target(queue: Queue, item: Item) -> NewTarget:
         "" if asked is ABSENT else gist_of(asked),
         item.occurred_at,
     )
-
-
-def _merge(database: Database, path: Path, header: Header, report: Report) -> PackResult:
-    """Each review is whole or absent, so a merge that was stopped is finished by another."""
-    with database.read() as tx:
-        try:
-            queue = queues.get(tx, header.queue_id)
-        except NotFound:
-            raise NotFound(
-                f"These answers are for the queue “{header.queue.name}”, which is not in this "
-                "workspace. Open them where the pack was made."
-            ) from None
-    merged, people, refusals = 0, set(), dict[str, int]()
-    with pack_format.opened(path) as (_, entries, source), sole_writer(database, report) as pacer:
-        assert pacer
-        for entry in entries:
-            report(Progress(0.5 + source.fraction / 2, "Merging answers"))
-            assert not isinstance(entry, Item)
-            people.add(entry.reviewer.name)
-            try:
-                with pacer.step() as tx:
-                    merged += _merge_one(tx, queue, entry)
-            except StorageError:
-                raise
-            except VeriError as error:
-                own = error.code == "already_reviewed"
-                cause = "That person has already reviewed the item here." if own else str(error)
-                refusals[cause] = refusals.get(cause, 0) + 1
-    with database.write() as tx:  # An ordinary commit puts the earlier ones on disk too.
-        settings.save(tx, "pack_merged_at", tx.now.isoformat())
-    names = ", ".join(sorted(people)) or "nobody"
-    lines = [f"Merged {counted(merged, 'new review')} by {names} into “{queue.name}”."]
-    lines += [f"Left out {number:,}: {cause}" for cause, number in refusals.items()]
-    return PackResult("answers", queue.id, merged, "\n".join(lines))
-
-
-def _merge_one(tx: Transaction, queue: Queue, entry: Answer | Remark) -> bool:
-    packs.welcome(tx, Reviewer(entry.reviewer.id, entry.reviewer.name))
-    # Not the pack's own id, which is taken if the pack was reviewed in this same workspace.
-    own_id = digest_of(f"{entry.reviewer.id} {entry.id}")
-    if isinstance(entry, Remark):
-        target_id = items.get(tx, queue.id, entry.item_id).target_id
-        comments.add(tx, target_id, entry.reviewer.id, entry.body, own_id)
-        return False
-    review = Review(
-        **{name: getattr(entry, name) for name in _SAME_IN_A_REVIEW},
-        id=own_id,
-        reviewer_id=entry.reviewer.id,
-        answers=entry.answers,
-        dataset=queue.settings.dataset if entry.for_dataset else None,
-    )
-    # The queue may ask more now than when it was packed, and the expert's work must still count.
-    return reviews.submit(tx, queue, review, restoring=True) and entry.outcome != "retracted"

@@ -9,14 +9,16 @@ from veri_desktop.domain import fields, messages, records, spans, traces
 from veri_desktop.domain.errors import Invalid
 from veri_desktop.domain.exact_json import Json
 from veri_desktop.domain.span_fields import is_span, read_span, trace_id_of
-from veri_desktop.domain.targets import ABSENT, NewTarget, Path, value_at
+from veri_desktop.domain.targets import ABSENT, NewTarget, Path, TargetKind, value_at
 from veri_desktop.domain.threads import thread_target
-from veri_desktop.formats import json_files, otlp, tables
+from veri_desktop.domain.wording import shortened
+from veri_desktop.formats import json_files, otlp, tables, workbooks
 from veri_desktop.formats.sources import NOT_TEXT, BadLine, Record, Records, Source
 from veri_desktop.formats.spool import Spool
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _RECORDS_TO_LOOK_AT = 30
+_MOST_FIELDS = 300
 
 
 @dataclass(slots=True)
@@ -31,7 +33,7 @@ def records_in(source: Source, sheet: str | None) -> Generator[Record | BadLine]
     start = source.stream.read(4)
     source.stream.seek(0)
     if start in _WORKBOOK_STARTS:
-        yield from tables.read_workbook(source, sheet)
+        yield from workbooks.read(source, sheet)
         return
     with source.text() as text:
         head = text.read(json_files.HEAD)
@@ -61,10 +63,34 @@ class Reader:
         # Naming the input or output says that each record stands alone.
         self._assembles = not (self._chosen.get("input") or self._chosen.get("output"))
         self.unseen = {field for field in self._chosen.values() if field}
+        self.field_names: list[str] = []  # Those of the first few records.
 
-    def targets(self, found: Records) -> Iterator[Found]:
+    def targets(
+        self, found: Records, kind: TargetKind, application: str | None
+    ) -> Generator[Found]:
+        read = self._traces(found)
+        if kind == "thread":
+            read = _as_threads(read, self._on_bad_line)
+        elif kind == "span":
+            read = _as_spans(read)
+        for one in read:
+            if kind == "experiment_item":
+                one.target.kind = kind
+                if path := one.paths.get("experiment"):
+                    one.target.application = fields.as_label(value_at(one.record, path)) or ""
+            if application:
+                one.target.application = application
+            yield one
+
+    def lacking(self, field: str) -> str:
+        there_are = shortened(", ".join(self.field_names), 300)
+        return f"No record has a field called “{field}”. There are: {there_are}"
+
+    def _traces(self, found: Records) -> Iterator[Found]:
         good = self._good(found)
         opening = list(islice(good, _RECORDS_TO_LOOK_AT))
+        names = (islice(fields.field_names(record.value), _MOST_FIELDS) for record in opening)
+        self.field_names = list(dict.fromkeys(chain.from_iterable(names)))
         is_log = self._assembles and _is_event_log([record.value for record in opening])
         with closing(Spool[Record]()) as waiting:
             if is_log:
@@ -185,7 +211,7 @@ def _gather_spans(record: Record, waiting: Spool[Record]) -> bool:
     return bool(loose) or otlp.is_otlp(value)
 
 
-def as_threads(found: Iterator[Found], on_bad_line: Callable[[BadLine], None]) -> Iterator[Found]:
+def _as_threads(found: Iterator[Found], on_bad_line: Callable[[BadLine], None]) -> Iterator[Found]:
     """A record with no thread id is a thread by itself. Its last record speaks for a thread."""
     with closing(Spool[Found]()) as waiting:
         for one in found:
@@ -205,7 +231,7 @@ def as_threads(found: Iterator[Found], on_bad_line: Callable[[BadLine], None]) -
             yield Found(first.line, target, members[-1].record, first.paths)
 
 
-def as_spans(found: Iterator[Found]) -> Iterator[Found]:
+def _as_spans(found: Iterator[Found]) -> Iterator[Found]:
     """Each span that has an input or an output. A record with no spans counts as one."""
     for one in found:
         trace = one.target

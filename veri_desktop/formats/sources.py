@@ -6,7 +6,7 @@ import io
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, NamedTuple, cast
 
@@ -41,6 +41,7 @@ class Source:
     _file: IO[bytes]
     _size: int
     format: str = ""  # In plain words, once a reader has looked.
+    remarks: list[str] = field(default_factory=list)  # On rows that were passed over.
     # For a workbook, which is loaded before it is read: its sheets, and progress from 0 to 1.
     sheets: tuple[str, ...] = ()
     rows_read: float | None = None
@@ -53,7 +54,9 @@ class Source:
 
     def text(self) -> IO[str]:
         """Bytes that are not text come through as surrogates, so their line can be named."""
-        return io.TextIOWrapper(self.stream, self.encoding, "surrogateescape")
+        text = io.TextIOWrapper(self.stream, self.encoding, "surrogateescape")
+        text._CHUNK_SIZE = 1 << 16  # type: ignore[attr-defined]  # The usual 8 KB is two chats.
+        return text
 
 
 def check_text(text: str) -> None:

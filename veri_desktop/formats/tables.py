@@ -1,12 +1,10 @@
-"""CSV, TSV and workbooks: finds the header, and gives each row below it as an object."""
+"""Tables, such as CSV and TSV: finds the header, and gives each row below it as an object."""
 
 import csv
 import io
 import re
 import statistics
-import zipfile
 from collections.abc import Iterator, Sequence
-from datetime import date, time, timedelta
 from itertools import chain, islice
 from typing import IO
 
@@ -14,14 +12,18 @@ from veri_desktop.domain import fields
 from veri_desktop.domain.errors import Invalid
 from veri_desktop.domain.exact_json import Json
 from veri_desktop.domain.targets import MAX_RECORD_BYTES
-from veri_desktop.domain.wording import plain_number
 from veri_desktop.formats.sources import TOO_LARGE, BadLine, Record, Records, Source, check_text
 
 Row = tuple[int, Sequence[Json]]  # With the line it starts on.
 
-_ROWS_TO_LOOK_AT = 40
-_MAX_WORKBOOK_BYTES = 2_000_000_000
-_MAX_SHEET_CELLS = 50_000_000
+ROWS_TO_LOOK_AT = 40
+_TOTAL = re.compile(r"((grand|sub) ?)?totals?:?|(sum|average|avg|mean|overall):?", re.IGNORECASE)
+_FIGURE = re.compile(r"[-+\d\s.,%$€£]+")
+_UNIT = re.compile(
+    r"[(\[]?([-–—%$€£#]|ms|s|secs?|(milli)?seconds|min|minutes|h|hours|usd|eur|gbp|tokens|chars"
+    r"|characters|words|count|bytes|[kmg]b)[)\]]?",
+    re.IGNORECASE,
+)
 
 
 def read_text(source: Source, text: IO[str], head: str) -> Records:
@@ -33,14 +35,14 @@ def read_text(source: Source, text: IO[str], head: str) -> Records:
     source.format = "TSV" if delimiter == "\t" else "CSV"
     # Programs write TSV without quoting, and then a quotation mark is only text.
     unquoted = delimiter == "\t" and not _quotes_pair_up(head)
-    return _records(_text_rows(text, delimiter, unquoted, 2 if declared else 1))
+    return records_of(source, _text_rows(text, delimiter, unquoted, 2 if declared else 1))
 
 
 def _delimiter(head: str, suffix: str) -> str:
     """The one that splits most rows into the same number of cells, under names that we know."""
 
     def fit(delimiter: str) -> tuple[float, int]:
-        rows = list(islice(csv.reader(io.StringIO(head), delimiter=delimiter), _ROWS_TO_LOOK_AT))
+        rows = list(islice(csv.reader(io.StringIO(head), delimiter=delimiter), ROWS_TO_LOOK_AT))
         rows = [row for row in rows if any(row)] or [[]]
         width = statistics.mode(len(row) for row in reversed(rows))
         even = sum(len(row) == width for row in rows) / len(rows) if width > 1 else 0.6
@@ -87,82 +89,26 @@ def _text_rows(
             yield BadLine(line, f"A quotation mark is not closed, or is out of place.{reach}")
 
 
-def read_workbook(source: Source, sheet: str | None) -> Records:
-    """The named sheet, or else the first with a column that we know, or else the longest."""
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
-    try:
-        _check_size(source)
-        source.stream.seek(0)
-        workbook = CalamineWorkbook.from_filelike(source.stream)
-        names = [s.name for s in workbook.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        source.sheets = tuple(names)
-        if sheet is not None:
-            names = [n for n in workbook.sheet_names if n.casefold() == sheet.casefold()]
-        if not names:
-            sheets = ", ".join(workbook.sheet_names)
-            raise Invalid(f"{source.name} has no sheet called “{sheet}”. It has {sheets}.")
-        candidates = []
-        for name in names:
-            found = workbook.get_sheet_by_name(name, load_merged_cells=False)
-            top = islice(found.iter_rows(), _ROWS_TO_LOOK_AT) if found.height else ()
-            candidates.append(found)
-            if found.width > 1 and any(map(_known_names, top)):
-                candidates = [found]
-                break
-    except (CalamineError, zipfile.BadZipFile, NotImplementedError, RuntimeError, ValueError):
-        raise Invalid(f"{source.name} is not a workbook, or is damaged or locked.") from None
-    chosen = max(candidates, key=lambda candidate: candidate.height)
-    source.format = "Excel workbook" + (f", sheet “{chosen.name}”" if len(names) > 1 else "")
-
-    def rows() -> Iterator[Row]:
-        for line, cells in enumerate(chosen.iter_rows() if chosen.height else (), 1):
-            source.rows_read = line / (chosen.total_height + 1)
-            yield line, [_cell(value) for value in cells]
-
-    return _records(rows())
-
-
-def _check_size(source: Source) -> None:
-    """A sheet is loaded whole, as one rectangle, however little of it is filled."""
-    if not zipfile.is_zipfile(source.stream):
-        return
-    with zipfile.ZipFile(source.stream) as archive:
-        cells = 0
-        for name in archive.namelist():
-            if name.startswith("xl/worksheets/"):
-                with archive.open(name) as part:
-                    corner = re.search(rb'dimension ref="\w+:([A-Z]{1,3})(\d+)', part.read(4096))
-                if corner:
-                    columns = sum((c - 64) * 26**n for n, c in enumerate(corner[1][::-1]))
-                    cells = max(cells, columns * int(corner[2]))
-        size = sum(part.file_size for part in archive.infolist())
-    if size > _MAX_WORKBOOK_BYTES or cells > _MAX_SHEET_CELLS:
-        raise Invalid(f"{source.name} is too large to read as a workbook. Save it as CSV.")
-
-
-def _cell(value: Json) -> Json:
-    if isinstance(value, float):
-        return plain_number(value)
-    return str(value) if isinstance(value, date | time | timedelta) else value
+def _is_filled(cell: Json) -> bool:
+    return not isinstance(cell, str) or bool(cell.strip())
 
 
 def _filled(cells: Sequence[Json]) -> int:
-    return sum(1 for cell in cells if not isinstance(cell, str) or cell.strip())
+    return sum(map(_is_filled, cells))
 
 
-def _known_names(cells: Sequence[Json]) -> int:
+def known_names(cells: Sequence[Json]) -> int:
     return sum(isinstance(cell, str) and fields.is_known(cell) for cell in cells)
 
 
 def _header_place(rows: list[Row]) -> int:
     """Passes over titles and notes, which are narrower than the table and name no column."""
     usual = statistics.median_high(_filled(cells) for _, cells in rows)
-    named = [n for n, (_, cells) in enumerate(rows[:10]) if _known_names(cells) > 1]
+    named = [n for n, (_, cells) in enumerate(rows[:10]) if known_names(cells) > 1]
     for place, (_, cells) in enumerate(rows):
         filled = _filled(cells)
-        if filled >= usual or (filled > 1 and (_known_names(cells) or filled == usual - 1)):
-            return named[0] if named and not _known_names(cells) else place
+        if filled >= usual or (filled > 1 and (known_names(cells) or filled == usual - 1)):
+            return named[0] if named and not known_names(cells) else place
     return 0
 
 
@@ -174,13 +120,46 @@ def _column_names(cells: Sequence[Json]) -> list[str]:
     return list(names)
 
 
-def _records(rows: Iterator[Row | BadLine]) -> Records:
-    rows = (row for row in rows if isinstance(row, BadLine) or _filled(row[1]))
-    opening = list(islice(rows, _ROWS_TO_LOOK_AT))
+def records_of(source: Source, rows: Iterator[Row | BadLine]) -> Records:
+    """Passes over a row of units under the header and totals at the foot, and remarks on them."""
+    totals: list[Record] = []
+    for place, record in enumerate(_below_header(rows)):
+        if isinstance(record, Record):
+            if place == 0 and _is_units(record.value):
+                source.remarks.append(f"Line {record.line} was passed over as a row of units.")
+                continue
+            if _is_totals(record.value):
+                totals.append(record)
+                continue
+        yield from totals  # They were not at the foot after all.
+        totals.clear()
+        yield record
+    source.remarks += [f"Line {row.line} was passed over as a row of totals." for row in totals]
+
+
+def _is_units(row: dict[str, Json]) -> bool:
+    cells = {name: text for name, cell in row.items() if (text := str(cell).strip())}
+    keys = fields.meanings_of(tuple(row)).keys
+    said = (cells.get(keys.get(part, ""), "").strip("-–—") for part in ("id", "input", "output"))
+    return len(row) > 1 and all(map(_UNIT.fullmatch, cells.values())) and not any(said)
+
+
+def _is_totals(row: dict[str, Json]) -> bool:
+    cells = (text for cell in row.values() if (text := str(cell).strip()))
+    if len(row) < 2 or not _TOTAL.fullmatch(next(cells, "")):
+        return False
+    keys = fields.meanings_of(tuple(row)).keys
+    is_exchange = all(_is_filled(row.get(keys.get(part, ""), "")) for part in ("input", "output"))
+    return not is_exchange and all(_FIGURE.fullmatch(text) for text in cells)
+
+
+def _below_header(rows: Iterator[Row | BadLine]) -> Records:
+    rows = (row for row in rows if isinstance(row, BadLine) or any(map(_is_filled, row[1])))
+    opening = list(islice(rows, ROWS_TO_LOOK_AT))
     readable = [row for row in opening if not isinstance(row, BadLine)]
     header_line, header = readable[_header_place(readable)] if readable else (0, ())
     names = _column_names(header)
-    unnamed = [name for name, cell in zip(names, header, strict=False) if not _filled([cell])]
+    unnamed = [name for name, cell in zip(names, header, strict=False) if not _is_filled(cell)]
     for row in chain(opening, rows):
         if isinstance(row, BadLine):
             yield row

@@ -106,7 +106,7 @@ def add(
                     **target.facts._asdict(),
                 }
             )
-            layout = exact_json.dumps(target.content.layout)
+            layout = exact_json.encoded(target.content.layout).decode()
             content_rows.append(
                 {"target_id": target_id, "layout": layout, "source": target.content.source}
             )
