@@ -19,6 +19,7 @@ from tests.support.desktop import desktop, wait_until
 
 WARM_UP = 3
 CONTENT = (230, 300, 660, 40)  # Part of the conversation: left, top, width, height.
+ANSWERS = (950, 60, 320, 50)  # The first question's buttons.
 
 
 def command(home, *arguments, wait=True):
@@ -29,8 +30,14 @@ def command(home, *arguments, wait=True):
     return subprocess.Popen(line, env=environment, stdout=subprocess.DEVNULL)
 
 
-def make_workspace(home, items_file):
-    """The peers' rubric: four labels, true or false, and 1 to 5."""
+def seconds_of(home, *arguments):
+    started = time.perf_counter()
+    command(home, *arguments)
+    return time.perf_counter() - started
+
+
+def make_rubric(home):
+    """The peers' own: four labels, true or false, and 1 to 5."""
     create = ("score-configs", "create")
     command(home, *create, "category", "--type", "categorical", "--labels", "a,b,c,d")
     command(home, *create, "safe", "--type", "boolean")
@@ -38,24 +45,34 @@ def make_workspace(home, items_file):
     pins = [word for name in ("category", "safe", "rating") for word in ("--score-config", name)]
     for queue in ("bench", "other"):
         command(home, "queues", "create", queue, *pins)
-    command(home, "import", items_file, "--queue", "bench")
 
 
-def review_one(screen, number, pause):
+def make_workspace(home, items_file):
+    """Gives the seconds that the import took."""
+    make_rubric(home)
+    return seconds_of(home, "import", items_file, "--queue", "bench")
+
+
+def review_one(screen, number, pause, reading=0, watch=CONTENT):
     """Milliseconds from Enter until the next item's text is on the screen."""
+    time.sleep(reading)
     for key in (number % 4 + 1, number % 2, number % 5 + 1):
         time.sleep(pause)
         screen.press(str(key))
     time.sleep(pause)
-    before, started = screen.pixels(*CONTENT), time.perf_counter()
+    before, started = screen.pixels(*watch), time.perf_counter()
     screen.press("Return")
-    wait_until(lambda: screen.pixels(*CONTENT) != before, pause=0.0002)
+    wait_until(lambda: screen.pixels(*watch) != before, pause=0.0002)
     return (time.perf_counter() - started) * 1000
 
 
+def p95(times):
+    return statistics.quantiles(times, n=20, method="inclusive")[-1]
+
+
 def spread(times):
-    p95 = statistics.quantiles(times, n=20, method="inclusive")[-1]
-    return f"p50 {statistics.median(times):.1f} ms, p95 {p95:.1f} ms, worst {max(times):.1f} ms"
+    middle = statistics.median(times)
+    return f"p50 {middle:.1f} ms, p95 {p95(times):.1f} ms, worst {max(times):.1f} ms"
 
 
 def memory_mb(process, kind):
@@ -70,17 +87,21 @@ def open_queue(screen, home, queue="bench"):
     return process, time.perf_counter() - started
 
 
-def measure(screen, folder, count, options):
-    home, items_file = folder / f"home-{count}", folder / f"items-{count}.jsonl"
-    write_items(items_file, count)
-    make_workspace(home, items_file)
+def launch_seconds(screen, home):
     os.sync()
     launches = []
     for _ in range(7):
         process, seconds = open_queue(screen, home)
         launches.append(seconds)
         screen.kill(process)
-    print(f"{count:,} items: launch to first item {statistics.median(launches):.2f} s")
+    return statistics.median(launches)
+
+
+def measure(screen, folder, count, options):
+    home, items_file = folder / f"home-{count}", folder / f"items-{count}.jsonl"
+    write_items(items_file, count)
+    make_workspace(home, items_file)
+    print(f"{count:,} items: launch to first item {launch_seconds(screen, home):.2f} s")
 
     process, _ = open_queue(screen, home)
     times = [review_one(screen, n, options.pause) for n in range(WARM_UP + options.reviews)]
