@@ -1,18 +1,16 @@
-from dataclasses import replace
 from datetime import timedelta
 
 import pytest
 
-from tests.support.build import TONE, finish, make_queue
+from tests.support.build import TONE, finish
 from tests.support.network import counts_on, reviews_on
 from veri_desktop.domain.errors import Forbidden, Invalid
 from veri_desktop.domain.queues import Counts, QueueSettings
 from veri_desktop.domain.remote import RemoteConfig, RemoteQueue
 from veri_desktop.domain.reviews import NewScore
 from veri_desktop.formats.packs import write_pack
-from veri_desktop.store import cache, cached_items, items, queues, score_configs, scores, users
+from veri_desktop.store import cache, cached_items, items, queues, score_configs, scores
 from veri_desktop.store import tables as t
-from veri_desktop.sync import managing
 from veri_desktop.sync.schedule import Schedule
 
 
@@ -184,53 +182,3 @@ def test_a_server_s_names_are_made_to_fit_and_unversioned_configs_get_versions(c
             there = RemoteQueue(remote_id, settings, (RemoteConfig("c", "x/y", spec),))
             queue = queues.get(tx, cache.store_queue(tx, ana.connection.id, there))
     assert (queue.name, queue.pins[0].pin) == ("a-b-c-2", "x-y@2")
-
-
-@pytest.mark.parametrize("is_plain", [False, True])
-def test_an_admin_makes_and_changes_queues_and_configs(server, connect, is_plain):
-    server.network.plain = is_plain
-    admin = connect("root", "admin")
-    on = (admin.database, admin.connection.id)
-    held = {admin.connection.id: admin.credentials}
-    wanted = RemoteQueue("", QueueSettings(name="new"), (RemoteConfig("", "style", TONE),))
-    queue_id = managing.save_queue(*on, wanted, held)
-    with admin.database.read() as tx:
-        there = cache.queue(tx, queue_id)
-    reworded = replace(there.pins[0], spec=TONE.changed(description="How is it?"))
-    assert managing.save_config(*on, reworded, held).version == 2
-    changed = replace(
-        there, settings=there.settings.changed(instructions="Go"), reviewers=("root",)
-    )
-    managing.save_queue(*on, changed, held)
-    managing.save_queue(*on, replace(changed, archived=True), held)
-    with server.database.read() as tx:
-        made = queues.find(tx, "new")
-        assert len(users.assigned(tx, made.id)) == (0 if is_plain else 1)
-    assert (made.settings.instructions, made.pins[0].pin) == ("Go", "style@1")
-    assert made.archived_at
-    ana = connect()
-    with pytest.raises(Forbidden):
-        managing.save_queue(
-            ana.database, ana.connection.id, wanted, {ana.connection.id: ana.credentials}
-        )
-
-
-def test_publishing_twice_adds_nothing(server, connect):
-    admin = connect("root", "admin")
-    local = make_queue(admin.database, 250, {"tone": TONE.changed(ordered=True)}, "mine")
-    finish(admin.database, local, 2, ("Bad",), by=admin.me.name)
-    with admin.database.write() as tx:
-        scores.add(
-            tx, items.at(tx, local.id, 1).target_id, NewScore(local.pins[0], "Bad", "judge", "j")
-        )
-    held = {admin.connection.id: admin.credentials}
-    for _ in range(2):
-        done = managing.publish(admin.database, local.id, admin.connection.id, held)
-    assert done.summary == "Published 250 items, with 1 of your reviews."
-    with server.database.read() as tx:
-        queue = queues.find(tx, "mine")
-        assert queues.counts(tx, queue.id) == Counts(249, 0, 1, 0)
-        assert [s.author for s in scores.on_target(tx, items.at(tx, queue.id, 1).target_id)] == [
-            "j"
-        ]
-    assert queue.pins[0].name == "tone-2", "The server's own “tone” asks another question."

@@ -29,6 +29,8 @@ Ability = Literal[
     "assign",
     "publish",
     "results",  # Everyone's reviews can be read.
+    "users",  # Keys can be given and revoked.
+    "fill",  # A queue can be filled from the server's own traces.
 ]
 
 
@@ -119,7 +121,7 @@ class RemoteItem:
     deleted: bool = False  # Its content is gone from the server.
     comments: tuple[Comment, ...] = ()  # Their `target_id` is not read.
     scores: tuple[RemoteScore, ...] = ()  # Judges' and other people's.
-    reviews: tuple[RemoteReview, ...] = ()  # Every revision in order, from `Remote.reviewed`.
+    reviews: tuple[RemoteReview, ...] = ()  # Every revision in order, where they are asked for.
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,12 +12,13 @@ from pydantic import ConfigDict, Field
 
 from veri_desktop.domain import exact_json
 from veri_desktop.domain.base import Model, Name
+from veri_desktop.domain.filters import Sample, TraceFilter
 from veri_desktop.domain.queues import Counts, ItemStatus, Queue, QueueSettings
 from veri_desktop.domain.reviews import Comment, Outcome, Review, Reviewer, Score
 from veri_desktop.domain.score_configs import ConfigSpec, ScoreConfig
 from veri_desktop.domain.selection import Instant, Ordinal
 from veri_desktop.domain.targets import Content, TargetKind
-from veri_desktop.domain.users import User
+from veri_desktop.domain.users import Role, User
 
 CAPABILITIES_PATH = "/v1/capabilities"
 PREFIX = "/v1/desktop"
@@ -35,6 +36,8 @@ Feature = Literal[
     "dataset_rows",
     "manage",
     "results",
+    "users",
+    "fill",
     "targets",
     "otlp",
 ]
@@ -105,6 +108,30 @@ class ConfigChange(Message):
 
 class UserList(Reply):
     users: list[User]
+
+
+class NewUser(Message):
+    name: str
+    role: Role = "reviewer"
+
+
+class AddedUser(Reply):
+    user: User
+    key: str  # Shown only here.
+
+
+class Filling(Message):
+    """The same filter and seed choose the same targets, so sending it again adds nothing."""
+
+    filter: TraceFilter = Field(default_factory=TraceFilter)
+    sample: Sample | None = None  # Otherwise every match.
+    only_count: bool = False
+
+
+class Filled(Reply):
+    matching: int
+    added: int  # Or would be.
+    already_present: int
 
 
 # Taking items away
@@ -273,7 +300,7 @@ class ReviewedItem(Reply):
 class ResultPage(Reply):
     items: list[ReviewedItem]
     configs: list[ScoreConfig]  # Every version that an answer can be for.
-    people: dict[str, str]  # Names, by reviewer id.
+    others: dict[str, str]  # The names of all but the caller, by reviewer id.
     has_more: bool  # After the last item's id.
 
 

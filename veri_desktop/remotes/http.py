@@ -119,6 +119,15 @@ class Http:
         return response
 
     @contextmanager
+    def waiting(self, seconds: float) -> Iterator[None]:
+        """Around a request that takes the server long to answer."""
+        self.client.timeout = httpx.Timeout(seconds, connect=_TIMEOUT.connect)
+        try:
+            yield
+        finally:
+            self.client.timeout = _TIMEOUT
+
+    @contextmanager
     def understanding(self) -> Iterator[None]:
         """Around code that reads replies: one of another shape is an outage, not a crash."""
         try:

@@ -4,17 +4,15 @@ A remote keeps nothing that must outlive it, except in the memos that it is hand
 raise the errors of `remotes.http`, and the engine then waits, pauses or tries again.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from veri_desktop.domain.errors import Forbidden
-from veri_desktop.domain.exact_json import Json
 from veri_desktop.domain.remote import (
     Account,
     Entry,
     ItemRef,
     RemoteConfig,
-    RemoteItem,
     RemoteQueue,
     RemoteReview,
     RemoteScore,
@@ -77,14 +75,6 @@ class Remote(Protocol):
         """Those recorded since the last call."""
         return []
 
-    def reviewed(self, queue: RemoteQueue) -> Iterator[list[RemoteItem]]:
-        """Pages of the items that anyone has worked on, with everyone's reviews."""
-        raise Forbidden(_CANNOT)
-
-    def dataset_rows(self, name: str) -> Iterator[dict[int, Json]]:
-        """Pages of a dataset's live rows, by their ids."""
-        raise Forbidden(_CANNOT)
-
     def verdicts(
         self, queue: RemoteQueue, item: ItemRef
     ) -> tuple[list[RemoteScore], Content | None]:
@@ -97,8 +87,4 @@ class Remote(Protocol):
 
     def save_config(self, config: RemoteConfig) -> RemoteConfig:
         """Revises or archives it, or with an empty id makes it."""
-        raise Forbidden(_CANNOT)
-
-    def upload(self, queue: RemoteQueue, items: Sequence[RemoteItem]) -> list[ItemRef]:
-        """Adds items to the queue. Sending them again adds nothing."""
         raise Forbidden(_CANNOT)

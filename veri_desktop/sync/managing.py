@@ -1,43 +1,34 @@
 """What an admin changes on a server. These need the network, and each can run as a job."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 
-from veri_desktop.domain.errors import Conflict, Forbidden
+from veri_desktop.domain.errors import Forbidden, NotFound
+from veri_desktop.domain.filters import Sample, TraceFilter
 from veri_desktop.domain.progress import Progress, Report, silently
-from veri_desktop.domain.queues import Item, Queue
 from veri_desktop.domain.remote import (
     Ability,
-    Delivered,
-    Entry,
-    ItemRef,
     RemoteConfig,
-    RemoteItem,
     RemoteQueue,
-    RemoteScore,
 )
 from veri_desktop.domain.score_configs import ConfigSpec, ScoreConfig
-from veri_desktop.domain.targets import NewTarget, digest_of
-from veri_desktop.domain.wording import counted
+from veri_desktop.domain.users import Role, User
+from veri_desktop.domain.wire import Filled, Filling
+from veri_desktop.domain.wording import shortened
+from veri_desktop.remotes.http import Unreachable
+from veri_desktop.remotes.veri import admin
 from veri_desktop.store import (
     cache,
     connections,
-    items,
     queues,
-    reviewers,
-    reviews,
     score_configs,
-    scores,
-    targets,
 )
-from veri_desktop.store.database import Database, Transaction
-from veri_desktop.sync import pull
+from veri_desktop.store.database import Database
+from veri_desktop.sync import engine, pull
 from veri_desktop.sync.keys import HeldKeys
 from veri_desktop.sync.link import Link, reporting_pause
-
-_ITEMS_PER_UPLOAD = 200
-_CHARACTERS_PER_UPLOAD = 8_000_000
+from veri_desktop.sync.publishing import Published, Publisher, on_server
 
 
 @contextmanager
@@ -62,7 +53,7 @@ def save_queue(
 ) -> str:
     """Gives its id here. A pin with no id is made on the server first."""
     with as_admin(database, connection_id, "manage_queues", held, report) as link:
-        saved = link.remote.save_queue(replace(queue, pins=_on_server(link, queue.pins)))
+        saved = link.remote.save_queue(replace(queue, pins=on_server(link, queue.pins)))
         with link.write() as tx:
             return cache.store_queue(tx, connection_id, saved)
 
@@ -97,34 +88,63 @@ def save_judge(
     return save_config(database, server.id, wanted, held, report)
 
 
-def _on_server(link: Link, configs: Sequence[RemoteConfig]) -> tuple[RemoteConfig, ...]:
-    """The server's own if it asks the same question under that name, or else a new one."""
-    if all(config.id for config in configs):
-        return tuple(configs)
-    there = {config.name.casefold(): config for config in link.remote.configs()}
+def fill_queue(
+    database: Database,
+    queue_id: str,
+    wanted: TraceFilter,
+    sample: Sample | None,
+    only_count: bool,
+    held: HeldKeys,
+    report: Report = silently,
+) -> Filled:
+    """Adds the server's own traces that match, or a sample of them, to one of its queues."""
+    with as_admin(database, engine.server_of(database, queue_id).id, "fill", held, report) as link:
+        asked = Filling(filter=wanted, sample=sample, only_count=only_count)
+        filled = admin.fill(link.remote.http, cache.queue_for_remote(database, queue_id), asked)
+        if not only_count:
+            _refresh(link)
+        return filled
 
-    def find(config: RemoteConfig) -> RemoteConfig:
-        name, number = config.name, 1
-        while (same := there.get(name.casefold())) and (same.archived or same.spec != config.spec):
-            number += 1
-            name = f"{config.name}-{number}"
-        return same or link.remote.save_config(replace(config, name=name))
 
-    return tuple(config if config.id else find(config) for config in configs)
+def people(
+    database: Database, connection_id: str, held: HeldKeys, report: Report = silently
+) -> list[User]:
+    with as_admin(database, connection_id, "users", held, report) as link:
+        return admin.users(link.remote.http)
 
 
-@dataclass(slots=True)
-class Published:
-    queue_id: str = ""
-    items: int = 0
-    reviews: int = 0
-    left_out: int = 0  # Items whose content was deleted, and reviews that the server refused.
+def add_user(
+    database: Database,
+    connection_id: str,
+    name: str,
+    role: Role,
+    held: HeldKeys,
+    report: Report = silently,
+) -> str:
+    """Gives their key, which the server shows only once."""
+    with as_admin(database, connection_id, "users", held, report) as link:
+        key = admin.add_user(link.remote.http, name, role)
+        _refresh(link)
+        return key
 
-    @property
-    def summary(self) -> str:
-        mine = f", with {self.reviews:,} of your reviews" if self.reviews else ""
-        rest = f" {self.left_out:,} could not go." if self.left_out else ""
-        return f"Published {counted(self.items, 'item')}{mine}.{rest}"
+
+def revoke_user(
+    database: Database, connection_id: str, name: str, held: HeldKeys, report: Report = silently
+) -> None:
+    with as_admin(database, connection_id, "users", held, report) as link:
+        # By id, since a name may hold what an address cannot.
+        ids = {user.name.casefold(): user.id for user in admin.users(link.remote.http)}
+        if (user_id := ids.get(name.strip().casefold())) is None:
+            raise NotFound(f"{link.connection.name} has no user called “{shortened(name, 120)}”.")
+        admin.revoke_user(link.remote.http, user_id)
+        _refresh(link)
+
+
+def _refresh(link: Link) -> None:
+    """The change has been made, so an outage now must not hide what came of it."""
+    with suppress(Unreachable):
+        link.greet()
+        pull.listing(link)
 
 
 def publish(
@@ -138,90 +158,9 @@ def publish(
     with database.read() as tx:
         queue, total = queues.get(tx, queue_id), queues.counts(tx, queue_id).total
     with as_admin(database, connection_id, "publish", held, report) as link:
-        publisher, after = _Publisher(link, queue), 0
+        publisher, after = Publisher(link, queue), 0
         while after < total:
             report(Progress(after / total, f"{after:,} of {total:,} items"))
             after = publisher.send_after(after)
         pull.listing(link)
         return publisher.done
-
-
-class _Publisher:
-    def __init__(self, link: Link, queue: Queue) -> None:
-        self._link, self._queue = link, queue
-        self._configs: dict[str, RemoteConfig] = {}
-        pins = tuple(map(self._config, queue.pins))
-        namesakes = (
-            q for q in link.remote.queues([]) if q.settings.name.casefold() == queue.name.casefold()
-        )
-        there = next(namesakes, None)
-        if there and (there.archived or [p.id for p in there.pins] != [p.id for p in pins]):
-            message = f"{link.connection.name} has another queue called “{queue.name}”."
-            raise Conflict(f"{message} Rename this one first.")
-        self._there = there or link.remote.save_queue(RemoteQueue("", queue.settings, pins))
-        with link.write() as tx:
-            self.done = Published(cache.store_queue(tx, link.connection.id, self._there))
-
-    def _config(self, config: ScoreConfig) -> RemoteConfig:
-        if config.version_id not in self._configs:
-            wanted = RemoteConfig("", config.name, config.spec)
-            (self._configs[config.version_id],) = _on_server(self._link, [wanted])
-        return self._configs[config.version_id]
-
-    def send_after(self, position: int) -> int:
-        """Says how far it got."""
-        batch: list[tuple[Item, RemoteItem]] = []
-        room = _CHARACTERS_PER_UPLOAD
-        with self._link.database.read() as tx:
-            for item in items.page(tx, self._queue.id, after=position, limit=_ITEMS_PER_UPLOAD):
-                position, whole = item.position, self._whole(tx, item)
-                self.done.left_out += whole is None
-                if whole:
-                    batch.append((item, whole))
-                    if (room := room - len(whole.target.content.source)) < 0:
-                        break
-        if batch:
-            refs = self._link.remote.upload(self._there, [whole for _, whole in batch])
-            self.done.items += len(refs)
-            self._send_reviews({ref.id: item for (item, _), ref in zip(batch, refs, strict=True)})
-        return position
-
-    def _whole(self, tx: Transaction, item: Item) -> RemoteItem | None:
-        target = targets.get(tx, item.target_id)
-        if target.content is None:
-            return None
-        listed = (target.kind, target.application, item.preview, target.occurred_at)
-        judged = tuple(
-            RemoteScore(
-                self._config(s.config), s.answer, s.source, s.author_name, s.reasoning, s.error
-            )
-            for s in scores.on_target(tx, target.id)
-            if s.source != "human"
-        )
-        new = NewTarget(target.external_id, "", target.content, *listed)
-        return RemoteItem("", new, scores=judged)
-
-    def _send_reviews(self, item_of: dict[str, Item]) -> None:
-        link, entries = self._link, []
-        with link.database.write() as tx:
-            me = reviewers.me(tx).id
-        with link.database.read() as tx:
-            pinned = queues.ever_pinned(tx, self._queue.id)
-            mine = {key: reviews.standing(tx, item.id, me) for key, item in item_of.items()}
-        for remote_id, review in mine.items():
-            if review:
-                entry = Entry(
-                    kind="review",
-                    id=digest_of(f"{review.id} {self._there.id}"),
-                    queue=self._there,
-                    item=ItemRef(remote_id),
-                    author=link.connection.account.name,
-                    created_at=tx.now,
-                    answers=tuple((self._config(pinned[k]), a) for k, a in review.answers.items()),
-                )
-                entry.review = replace(review, id=entry.id)
-                entries.append(entry)
-        results = link.remote.push(entries, lambda: None) if entries else []
-        delivered = sum(isinstance(result, Delivered) for result in results)
-        self.done.reviews += delivered
-        self.done.left_out += len(results) - delivered

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from veri_desktop.domain.progress import Progress, Report, silently
 from veri_desktop.domain.queues import Queue
 from veri_desktop.domain.wording import counted
+from veri_desktop.remotes.veri import admin
 from veri_desktop.store import cache, cached_results, queues
 from veri_desktop.store.database import Database
 from veri_desktop.sync import engine, pull
@@ -47,7 +48,7 @@ def _reviews(link: Link, queue: Queue, report: Report) -> tuple[Fetched, set[str
     """Also gives the datasets that they went to."""
     there, done = cache.queue_for_remote(link.database, queue.id), Fetched()
     total, dataset_names = there.counts.completed if there.counts else 0, set[str]()
-    for page in link.remote.reviewed(there):
+    for page in admin.reviewed(link.remote.http, there):
         report(Progress(done.items / max(total, done.items + 1), counted(done.items, "item")))
         for some in link.in_steps(page, lambda item: len(item.target.content.source)):
             with link.write() as tx:
@@ -63,7 +64,7 @@ def _reviews(link: Link, queue: Queue, report: Report) -> tuple[Fetched, set[str
 def _copy_dataset(link: Link, name: str, report: Report) -> list[str]:
     with link.database.read() as tx:
         copy = cached_results.DatasetCopy(tx, link.connection.id, name)
-    for page in link.remote.dataset_rows(name):
+    for page in admin.dataset_rows(link.remote.http, name):
         report(Progress(1, f"Copying “{name}”"))
         for some in link.in_steps(copy.missing(page)):
             with link.write() as tx:

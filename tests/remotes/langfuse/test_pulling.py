@@ -367,7 +367,7 @@ def test_its_judges_are_calibrated_and_a_prompt_written_here_stays_here(server, 
     figures = calibration.work_out(laptop.database, "tone").figures
     assert (figures.agree, figures.n, laptop.queue().pins[0].pin) == (3, 4, "tone@2")
 
-    next(c for c in server.configs if c["name"] == "tone")["description"] = "Is it kind?"
+    next(c for c in server.configs.values() if c["name"] == "tone")["description"] = "Is it kind?"
     laptop.sync()
     now = laptop.queue().pins[0]
     assert (now.version, now.spec.description, prompt_of(now.spec)) == (3, "Is it kind?", PROMPT)

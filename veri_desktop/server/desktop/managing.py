@@ -3,13 +3,14 @@
 from fastapi import Response
 
 from veri_desktop.domain import wire
+from veri_desktop.domain.errors import Invalid
 from veri_desktop.domain.queues import Queue
 from veri_desktop.domain.reviews import Reviewer
 from veri_desktop.domain.score_configs import ScoreConfig
 from veri_desktop.server.access import Caller
 from veri_desktop.server.routing import ADMINS, PEOPLE, reply, router
 from veri_desktop.server.veri.evaluators import revise
-from veri_desktop.store import queues, score_configs, users
+from veri_desktop.store import filling, queues, score_configs, search, users
 from veri_desktop.store.database import Transaction
 from veri_desktop.store.tables import LOCAL
 
@@ -68,10 +69,42 @@ def assign_reviewers(call: Caller, queue: str, body: wire.Assignment) -> Respons
         return reply(view_of(tx, found))
 
 
+@admins.post("/queues/{queue}/fill", response_model=wire.Filled)
+def fill_queue(call: Caller, queue: str, body: wire.Filling) -> Response:
+    """Bulk work, which looks at every match."""
+    database = call.site.database
+    with call.site.read() as tx:
+        queue_id = call.queue(tx, queue).id
+    if body.filter.search:
+        search.update_index(database)
+    plan = filling.plan(database, queue_id, body.filter, body.sample)
+    added = len(plan.target_ids) - plan.already_present
+    if added and not body.only_count:
+        plan.selection["user"] = call.user.name
+        added = filling.fill(database, queue_id, plan)
+    present = len(plan.target_ids) - added
+    return reply(wire.Filled(matching=plan.matching, added=added, already_present=present))
+
+
 @admins.get("/users", response_model=wire.UserList)
 def list_users(call: Caller) -> Response:
     with call.site.read() as tx:
         return reply(wire.UserList(users=users.listing(tx)))
+
+
+@admins.post("/users", response_model=wire.AddedUser)
+def add_user(call: Caller, body: wire.NewUser) -> Response:
+    with call.site.write() as tx:
+        user, key = users.add(tx, body.name, body.role)
+    return reply(wire.AddedUser(user=user, key=key))
+
+
+@admins.delete("/users/{user}", response_model=wire.UserList)
+def revoke_user(call: Caller, user: str) -> Response:
+    with call.site.write() as tx:
+        if users.find(tx, user).id == call.user.id:
+            raise Invalid("You cannot revoke your own key from here. Another admin can.")
+        return reply(wire.UserList(users=[users.revoke(tx, user)]))
 
 
 def _versions(tx: Transaction, *configs: ScoreConfig) -> Response:

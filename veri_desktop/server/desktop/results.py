@@ -33,5 +33,6 @@ def list_results(call: Caller, queue: str, after: str = "", limit: Limit = 200) 
         )
         for item_id, target_id in target_of.items()
     ]
+    people.pop(call.user.id, None)
     more = len(items) < len(found)
-    return reply(wire.ResultPage(items=items, configs=configs, people=people, has_more=more))
+    return reply(wire.ResultPage(items=items, configs=configs, others=people, has_more=more))
