@@ -17,6 +17,7 @@ from veri_desktop.store import scores as score_store
 from veri_desktop.store.calibration_tables import causes, settlements
 from veri_desktop.store.database import AnyRow, Transaction
 from veri_desktop.store.ratings import BLIND, HUMAN
+from veri_desktop.store.steering import unindexed
 from veri_desktop.store.tables import (
     reviewers,
     revisions,
@@ -86,9 +87,8 @@ def read(
     """Up to a few thousand. The cause is the one marked for the last of the judges."""
     spec = ratings.spec
     version_ids = [version.version_id for version in rating_store.on_scale(tx, ratings.config)]
-    # The concatenation keeps SQLite from walking every score of the version.
     query = _SAID.where(
-        scores.c.target_id.in_(target_ids), scores.c.version_id.concat("").in_(version_ids)
+        scores.c.target_id.in_(target_ids), unindexed(scores.c.version_id).in_(version_ids)
     )
 
     def said(row: AnyRow) -> Said:

@@ -1,6 +1,6 @@
 """Between dataset rows and the targets that they were made from."""
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from veri_desktop.domain import exact_json
 from veri_desktop.domain.base import Named
@@ -57,7 +57,5 @@ def replace_row(tx: Transaction, dataset_id: str, row_id: int, row: Json) -> int
 
 
 def live_counts(tx: Transaction) -> dict[str, int]:
-    """How many rows each dataset now has, by its id. An empty dataset is left out."""
-    live = dataset_rows.c.body.is_not(None) & dataset_rows.c.hidden_by.is_(None)
-    query = select(dataset_rows.c.dataset_id, func.count()).where(live)
-    return {row[0]: row[1] for row in tx.all(query.group_by(dataset_rows.c.dataset_id))}
+    """How many rows each dataset now has, by its id."""
+    return {dataset.id: datasets.size(tx, dataset.id) for dataset in datasets.listing(tx)}

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, func, select
 
 from veri_desktop.domain import exact_json
 from veri_desktop.domain.base import new_id
@@ -131,17 +131,23 @@ def rows(
     tx: Transaction, dataset_id: str, *, head: int | None = None, after: int = 0, limit: int = 1000
 ) -> list[Row]:
     """The live rows, now or as they stood at a snapshot's `head`."""
-    visible = _LIVE
-    if head is not None:
-        visible = (
-            dataset_rows.c.body.is_not(None)
-            & (dataset_rows.c.row_id <= head)
-            & (dataset_rows.c.hidden_by.is_(None) | (dataset_rows.c.hidden_by > head))
-        )
     query = select(dataset_rows.c.row_id, dataset_rows.c.body).where(
-        dataset_rows.c.dataset_id == dataset_id, dataset_rows.c.row_id > after, visible
+        dataset_rows.c.dataset_id == dataset_id, dataset_rows.c.row_id > after, _visible(head)
     )
     return [Row(*row) for row in tx.all(query.order_by(dataset_rows.c.row_id).limit(limit))]
+
+
+def size(tx: Transaction, dataset_id: str, head: int | None = None) -> int:
+    """How many `rows` there are."""
+    query = select(func.count()).where(dataset_rows.c.dataset_id == dataset_id, _visible(head))
+    return int(tx.scalar(query))
+
+
+def _visible(head: int | None) -> ColumnElement[bool]:
+    if head is None:
+        return _LIVE
+    hidden_by = func.coalesce(dataset_rows.c.hidden_by, head + 1)
+    return dataset_rows.c.body.is_not(None) & (dataset_rows.c.row_id <= head) & (hidden_by > head)
 
 
 def take_snapshot(

@@ -9,6 +9,7 @@ from veri_desktop.domain.reviews import Draft, Review
 from veri_desktop.store import reviews as review_store
 from veri_desktop.store.database import Transaction
 from veri_desktop.store.prepared import Prepared
+from veri_desktop.store.steering import unindexed
 from veri_desktop.store.tables import bookmarks, drafts, items, reviews
 
 _MINE = (drafts.c.item_id == bindparam("item")) & (drafts.c.reviewer_id == bindparam("reviewer"))
@@ -41,7 +42,7 @@ def on_completed(
         .join(drafts, its_draft)
         .where(reviews.c.item_id.in_(select(drafts.c.item_id).correlate(None)))
         .where(reviews.c.reviewer_id == reviewer_id, reviews.c.outcome == "completed")
-        .where(items.c.queue_id.concat("") == queue_id)
+        .where(unindexed(items.c.queue_id) == queue_id)
     )
     return [
         (row.position, Draft(**json.loads(row.body)), review_store.from_row(row))

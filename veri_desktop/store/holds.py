@@ -191,6 +191,7 @@ def _take(
             "queue_id": queue.id,
             "expires_at": max(until, held_until or until),
             "checkout_id": checkout_id or (batch if batch and held_until > tx.now else None),
+            "item_open": True,
         }
         for item_id, held_until, batch in available
     ]

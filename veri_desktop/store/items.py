@@ -12,6 +12,7 @@ from veri_desktop.domain.queues import Item, ItemStatus, Queue
 from veri_desktop.store import queues as queue_store
 from veri_desktop.store.database import Transaction
 from veri_desktop.store.prepared import Prepared
+from veri_desktop.store.steering import unindexed
 from veri_desktop.store.tables import additions, batches, holds, items, queues, targets
 
 SIZE = (
@@ -20,12 +21,10 @@ SIZE = (
     .scalar_subquery()
 )
 IN_QUEUE = (items.c.queue_id == bindparam("queue")) & (items.c.position <= SIZE)
-# Without the arithmetic, SQLite walks the whole queue rather than look up a long list of ids.
-AMONG = (
-    items.c.id.in_(bindparam("ids", expanding=True))
-    & (items.c.queue_id.concat("") == bindparam("queue", type_=items.c.queue_id.type))
-    & (items.c.position + 0 <= SIZE)
-)
+_FOUND_IN_QUEUE = (
+    unindexed(items.c.queue_id) == bindparam("queue", type_=items.c.queue_id.type)
+) & (unindexed(items.c.position) <= SIZE)
+AMONG = items.c.id.in_(bindparam("ids", expanding=True)) & _FOUND_IN_QUEUE
 
 _HELD = exists().where(holds.c.item_id == items.c.id, holds.c.expires_at > bindparam("now"))
 STATUS = case((items.c.state != "open", items.c.state), (_HELD, "reserved"), else_="pending")
@@ -49,6 +48,8 @@ _OF_TARGETS = select(items.c.target_id, items.c.id).where(
 _LAST_POSITION = Prepared(
     select(func.max(items.c.position)).where(items.c.queue_id == bindparam("queue"))
 )
+_SET_STATE = Prepared(items.update().where(items.c.id == bindparam("item")))
+_TELL_HOLDS = Prepared(holds.update().where(holds.c.item_id == bindparam("item")))
 
 
 def get(tx: Transaction, queue_id: str, item_id: str) -> Item:
@@ -82,21 +83,26 @@ def page(
     limit: int = 200,
 ) -> list[Item]:
     """Items past the position `after`, so pages hold still while items are completed."""
-    query = _ITEMS.where(items.c.position > after).order_by(items.c.position).limit(limit)
+    query = _ITEMS.where(items.c.position > after).order_by(items.c.position)
     if status == "reserved":
         # Starting from the few holds spares a walk through every open item.
-        held = select(holds.c.item_id).where(holds.c.queue_id == queue_id)
-        positions = tx.run(select(items.c.position).where(items.c.id.in_(held))).scalars()
-        query = query.where(items.c.position.between(*_span(list(positions))))
-    if status in ("pending", "reserved"):
-        query = query.where(items.c.state == "open", _HELD if status == "reserved" else ~_HELD)
+        position = unindexed(items.c.position)
+        reserved = select(holds.c.item_id).where(queue_store.RESERVING)
+        query = _ANY_ITEMS.where(items.c.id.in_(reserved), _FOUND_IN_QUEUE, position > after)
+        query = query.order_by(position)
+    elif status == "pending":
+        query = query.where(items.c.state == "open", ~_HELD)
     elif status:
         query = query.where(items.c.state == status)
-    return [Item(*row) for row in tx.all(query, queue=queue_id, now=tx.now)]
+    return [Item(*row) for row in tx.all(query.limit(limit), queue=queue_id, now=tx.now)]
 
 
-def _span(positions: list[int]) -> tuple[int, int]:
-    return min(positions, default=0), max(positions, default=0)
+def set_states(tx: Transaction, changes: Sequence[tuple[str, str, int]]) -> None:
+    """Each is an item's id, its state and its number of finishers. The caller keeps the counts."""
+    tx.run_for_each(_SET_STATE, [{"item": i, "state": s, "finishers": n} for i, s, n in changes])
+    tx.run_for_each(
+        _TELL_HOLDS, [{"item": i, "item_open": s == "open"} for i, s, _ in sorted(changes)]
+    )
 
 
 def add(tx: Transaction, queue: Queue, target_ids: Sequence[str], selection: dict[str, Any]) -> int:

@@ -24,6 +24,8 @@ from veri_desktop.store.tables import (
     items,
     pins,
     queues,
+    reviews,
+    revisions,
 )
 
 _GONE = "This queue has been deleted."
@@ -36,15 +38,22 @@ _PINS = Prepared(
     .where(pins.c.queue_id == bindparam("queue"), pins.c.position.is_not(None))
     .order_by(pins.c.position)
 )
-_RESERVED = select(func.count(holds.c.item_id.distinct())).where(
-    holds.c.queue_id == queues.c.id,
-    holds.c.expires_at > bindparam("now"),
-    select(items.c.state).where(items.c.id == holds.c.item_id).scalar_subquery() == "open",
+RESERVING = (
+    (holds.c.queue_id == bindparam("queue"))
+    & (holds.c.item_open == True)  # noqa: E712 (SQLite uses the index only for a comparison)
+    & (holds.c.expires_at > bindparam("now"))
 )
+_RESERVED = select(func.count(holds.c.item_id.distinct())).where(RESERVING).scalar_subquery()
 _COUNTS = Prepared(
-    select(queues.c.size, _RESERVED.scalar_subquery(), queues.c.completed, queues.c.skipped).where(
+    select(queues.c.size, _RESERVED, queues.c.completed, queues.c.skipped).where(
         queues.c.id == bindparam("queue"), queues.c.deleted_at.is_(None)
     )
+)
+_ANY_REVIEW = (
+    select(reviews.c.id)
+    .join_from(revisions, reviews)
+    .where(revisions.c.queue_id == bindparam("queue"), reviews.c.outcome != "retracted")
+    .limit(1)
 )
 _ON_SERVER = Prepared(
     select(remote_queues.c.counts).where(remote_queues.c.queue_id == bindparam("queue"))
@@ -82,7 +91,7 @@ def update(
     if settings.target_type != queue.settings.target_type and so_far.total:
         raise Invalid("A queue's target type cannot change once it has items.")
     if settings.reviews_per_item != queue.settings.reviews_per_item and tx.first(
-        select(items.c.id).where(items.c.queue_id == queue_id, items.c.finishers > 0).limit(1)
+        _ANY_REVIEW, queue=queue_id
     ):
         raise Invalid("Reviews per item cannot change once reviewing has begun.")
     names.rename(tx, queues, queue_id, settings.name)

@@ -16,11 +16,12 @@ from veri_desktop.domain.reviews import NewScore, Review
 from veri_desktop.domain.score_configs import ScoreConfig
 from veri_desktop.domain.targets import ABSENT
 from veri_desktop.store import datasets, holds, outbox, reviewers, targets, webhooks
+from veri_desktop.store import items as item_store
 from veri_desktop.store import queues as queue_store
 from veri_desktop.store import scores as score_store
 from veri_desktop.store.database import AnyRow, Transaction
-from veri_desktop.store.items import AMONG
 from veri_desktop.store.prepared import Prepared
+from veri_desktop.store.steering import unindexed
 from veri_desktop.store.tables import items, queues, reviews, revisions, scores
 
 REVISIONS = select(revisions, reviews.c.item_id).join_from(revisions, reviews)
@@ -39,7 +40,7 @@ _UNDOABLE = REVISIONS.where(
 ).order_by(revisions.c.sequence.desc())
 _LOCK_ITEMS = Prepared(
     select(items.c.id, items.c.target_id, items.c.state)
-    .where(AMONG)
+    .where(item_store.AMONG)
     .order_by(items.c.id)
     .with_for_update(key_share=True, of=items)
 )
@@ -57,7 +58,6 @@ _SUPERSEDE = Prepared(
 _END_UNDO = Prepared(
     revisions.update().where(revisions.c.review_id == bindparam("review")).values(undoable=False)
 )
-_SET_STATE = Prepared(items.update().where(items.c.id == bindparam("item")))
 _COUNT = Prepared(
     queues.update()
     .where(queues.c.id == bindparam("queue"))
@@ -204,11 +204,9 @@ def changed_since(
         query = query.where(reviews.c.id.in_(ids))
     if reviewer_id:
         query = query.where(revisions.c.reviewer_id == reviewer_id)
-    # The queue's indexes suit only a walk through one person's work. Concatenating avoids them.
-    walking = reviewer_id and not ids
-    query = query.where(
-        (revisions.c.queue_id if walking else revisions.c.queue_id.concat("")) == queue_id
-    )
+    # The queue's indexes suit only a walk through one person's work.
+    queue = revisions.c.queue_id if reviewer_id and not ids else unindexed(revisions.c.queue_id)
+    query = query.where(queue == queue_id)
     query = query.where(revisions.c.sequence > after).order_by(revisions.c.sequence).limit(limit)
     return [(row.sequence, from_row(row)) for row in tx.all(query)]
 
@@ -352,10 +350,10 @@ def _settle(tx: Transaction, queue: Queue, changes: list[_Change]) -> None:
         state = "open"
         if finishers >= queue.settings.reviews_per_item:
             state = "completed" if "completed" in change.outcomes else "skipped"
-        states.append({"item": change.item.id, "state": state, "finishers": finishers})
+        states.append((change.item.id, state, finishers))
         more[state] += 1
         more[change.item.state] -= 1
-    tx.run_for_each(_SET_STATE, states)
+    item_store.set_states(tx, states)
     if any(more.values()):
         tx.change(
             _COUNT, queue=queue.id, more_completed=more["completed"], more_skipped=more["skipped"]

@@ -1,5 +1,6 @@
 """The schema, for SQLite and PostgreSQL alike. A change here needs a migration."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -23,6 +24,9 @@ from sqlalchemy import (
 from veri_desktop.domain.wording import printable
 
 LOCAL = "local"  # The connection that everything made in this workspace belongs to.
+# Conditions that always hold: `steering` says why an index has one.
+EVERY_TARGET = "kind <> ''"
+EVERY_SCORE = "source <> ''"
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
@@ -47,8 +51,9 @@ class UserText(TypeDecorator[str]):
     impl = Text
     cache_ok = True
 
-    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
-        return None if value is None else printable(value)
+    def bind_processor(self, dialect: Dialect) -> Callable[[Any], Any]:
+        """Rather than `process_bind_param`, whose two further calls for each value slow imports."""
+        return lambda value: None if value is None else printable(value)
 
 
 metadata = MetaData(
@@ -76,6 +81,11 @@ def link(name: str, table: str, on_delete: str | None = None, **options: Any) ->
 
 def partial_index(name: str, *columns: str, where: str, unique: bool = False) -> Index:
     return Index(name, *columns, unique=unique, sqlite_where=text(where))
+
+
+def sparse_index(table: str, column: str) -> Index:
+    """Costs nothing for the rows that have no value."""
+    return partial_index(f"ix_{table}_{column}", column, where=f"{column} IS NOT NULL")
 
 
 def add_postgresql_options() -> None:
@@ -155,8 +165,13 @@ targets = Table(
     Column("tokens", BigInteger),
     Column("updated_at", Moment),  # When more spans last arrived.
     Column("metadata", UserText),
-    partial_index("ix_targets_thread_id", "thread_id", where="thread_id IS NOT NULL"),
-    partial_index("ix_targets_updated_at", "updated_at", where="updated_at IS NOT NULL"),
+    *(
+        sparse_index("targets", column)
+        for column in ("thread_id", "updated_at", "status", "latency_ms", "cost")
+    ),
+    partial_index("ix_targets_kind", "kind", "application", where=EVERY_TARGET),
+    partial_index("ix_targets_from_servers", "id", where=f"connection_id <> '{LOCAL}'"),
+    Index(None, "occurred_at", "created_at"),
     UniqueConstraint("external_id", "digest", "kind", "application", "connection_id"),
     Index(None, "batch_id"),
 )
@@ -233,7 +248,9 @@ holds = Table(
     required("queue_id", UserText),
     required("expires_at", Moment),
     Column("checkout_id", UserText),  # The batch in which a laptop took it away.
+    required("item_open", Boolean),  # Kept, so that counting reserved items reads one index.
     Index(None, "queue_id", "reviewer_id"),
+    Index(None, "queue_id", "item_open", "item_id", "expires_at"),
 )
 
 drafts = Table(
@@ -263,7 +280,7 @@ reviews = Table(
     required("revision", Integer),  # The latest, whose outcome follows.
     required("outcome", Text),
     Index(None, "item_id", "reviewer_id"),
-    Index(None, "target_id"),
+    Index(None, "target_id", "reviewer_id"),
 )
 
 revisions = Table(
@@ -309,7 +326,14 @@ scores = Table(
     Column("batch_id", Text),
     Index(None, "target_id"),
     Index(None, "version_id", "id"),
-    partial_index("ix_scores_batch_id", "batch_id", where="batch_id IS NOT NULL"),
+    sparse_index("scores", "batch_id"),
+    partial_index("ix_scores_by_people", "author", "id", where="source = 'human'"),
+    # Holds all that summaries and calibration read.
+    partial_index(
+        "ix_scores_answers",
+        *("version_id", "superseded", "source", "number", "created_at", "target_id", "author"),
+        where=EVERY_SCORE,
+    ),
     partial_index(
         "uq_scores_without_review",
         *("target_id", "version_id", "source", "author"),
@@ -359,6 +383,9 @@ dataset_rows = Table(
     Column("client_id", UserText, unique=True),  # Lets a row outside any review be sent twice.
     required("created_at", Moment),
     Index(None, "review_id"),
+    partial_index(
+        "ix_dataset_rows_with_body", "dataset_id", "hidden_by", "row_id", where="body IS NOT NULL"
+    ),
 )
 
 snapshots = Table(

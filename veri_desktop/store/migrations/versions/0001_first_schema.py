@@ -201,6 +201,46 @@ def upgrade() -> None:
     with op.batch_alter_table("targets", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_targets_batch_id"), ["batch_id"], unique=False)
         batch_op.create_index(
+            "ix_targets_cost",
+            ["cost"],
+            unique=False,
+            sqlite_where=sa.text("cost IS NOT NULL"),
+            postgresql_where=sa.text("cost IS NOT NULL"),
+        )
+        batch_op.create_index(
+            "ix_targets_from_servers",
+            ["id"],
+            unique=False,
+            sqlite_where=sa.text("connection_id <> 'local'"),
+            postgresql_where=sa.text("connection_id <> 'local'"),
+        )
+        batch_op.create_index(
+            "ix_targets_kind",
+            ["kind", "application"],
+            unique=False,
+            sqlite_where=sa.text("kind <> ''"),
+            postgresql_where=sa.text("kind <> ''"),
+        )
+        batch_op.create_index(
+            "ix_targets_latency_ms",
+            ["latency_ms"],
+            unique=False,
+            sqlite_where=sa.text("latency_ms IS NOT NULL"),
+            postgresql_where=sa.text("latency_ms IS NOT NULL"),
+        )
+        batch_op.create_index(
+            batch_op.f("ix_targets_occurred_at_created_at"),
+            ["occurred_at", "created_at"],
+            unique=False,
+        )
+        batch_op.create_index(
+            "ix_targets_status",
+            ["status"],
+            unique=False,
+            sqlite_where=sa.text("status IS NOT NULL"),
+            postgresql_where=sa.text("status IS NOT NULL"),
+        )
+        batch_op.create_index(
             "ix_targets_thread_id",
             ["thread_id"],
             unique=False,
@@ -324,6 +364,13 @@ def upgrade() -> None:
     )
     with op.batch_alter_table("dataset_rows", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_dataset_rows_review_id"), ["review_id"], unique=False)
+        batch_op.create_index(
+            "ix_dataset_rows_with_body",
+            ["dataset_id", "hidden_by", "row_id"],
+            unique=False,
+            sqlite_where=sa.text("body IS NOT NULL"),
+            postgresql_where=sa.text("body IS NOT NULL"),
+        )
 
     op.create_table(
         "delivery_attempts",
@@ -496,6 +543,7 @@ def upgrade() -> None:
         sa.Column("queue_id", sa.Text(), nullable=False),
         sa.Column("expires_at", sa.BigInteger(), nullable=False),
         sa.Column("checkout_id", sa.Text(), nullable=True),
+        sa.Column("item_open", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(
             ["item_id"], ["items.id"], name=op.f("fk_holds_item_id"), ondelete="CASCADE"
         ),
@@ -505,6 +553,11 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("item_id", "reviewer_id", name=op.f("pk_holds")),
     )
     with op.batch_alter_table("holds", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_holds_queue_id_item_open_item_id_expires_at"),
+            ["queue_id", "item_open", "item_id", "expires_at"],
+            unique=False,
+        )
         batch_op.create_index(
             batch_op.f("ix_holds_queue_id_reviewer_id"), ["queue_id", "reviewer_id"], unique=False
         )
@@ -593,7 +646,11 @@ def upgrade() -> None:
         batch_op.create_index(
             batch_op.f("ix_reviews_item_id_reviewer_id"), ["item_id", "reviewer_id"], unique=False
         )
-        batch_op.create_index(batch_op.f("ix_reviews_target_id"), ["target_id"], unique=False)
+        batch_op.create_index(
+            batch_op.f("ix_reviews_target_id_reviewer_id"),
+            ["target_id", "reviewer_id"],
+            unique=False,
+        )
 
     op.create_table(
         "scores",
@@ -620,11 +677,25 @@ def upgrade() -> None:
     )
     with op.batch_alter_table("scores", schema=None) as batch_op:
         batch_op.create_index(
+            "ix_scores_answers",
+            ["version_id", "superseded", "source", "number", "created_at", "target_id", "author"],
+            unique=False,
+            sqlite_where=sa.text("source <> ''"),
+            postgresql_where=sa.text("source <> ''"),
+        )
+        batch_op.create_index(
             "ix_scores_batch_id",
             ["batch_id"],
             unique=False,
             sqlite_where=sa.text("batch_id IS NOT NULL"),
             postgresql_where=sa.text("batch_id IS NOT NULL"),
+        )
+        batch_op.create_index(
+            "ix_scores_by_people",
+            ["author", "id"],
+            unique=False,
+            sqlite_where=sa.text("source = 'human'"),
+            postgresql_where=sa.text("source = 'human'"),
         )
         batch_op.create_index(batch_op.f("ix_scores_target_id"), ["target_id"], unique=False)
         batch_op.create_index(
