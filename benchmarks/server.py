@@ -1,111 +1,93 @@
-"""Times the team server over loopback, on a large queue or with reviewers racing.
+"""Times every route of the team server over loopback, on a small database and on a large one.
 
-python -m benchmarks.server [--postgres] [--items N] [--race]
+    python -m benchmarks.server [--postgres] [--items N] [--all] [--race]
+
+A tenth of the items are reviewed. It fails if the server has a route that is not timed.
 """
 
 import argparse
 import statistics
+import sys
 import tempfile
 import time
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from benchmarks.workload import make_item
-from tests.support.api import OURS, VERI, check_out, codes, complete, entry, ok, submit, take
-from tests.support.build import add_items, exchanges, make_queue
+from benchmarks.server_data import build
+from benchmarks.server_routes import NEXT_AND_COMPLETE, Tour
 from tests.support.postgres import throwaway_cluster
 from tests.support.race import race
 from tests.support.server import server_process
-from veri_desktop.domain.targets import Content
-from veri_desktop.store import items, reviewers, reviews
 from veri_desktop.store.workspace import open_workspace
 
-CHUNK = 2000
-IN_PLAY = 12_000  # The items that get reviewed here are 4 KB chats; the rest are short.
+SMALL = 5000
+ROUNDS, REVIEWS_PER_ROUND = 5, 100
+WORTH_A_LINE = 20  # Milliseconds.
 
 
-def fill(database, count):
-    """The first twentieth of the queue is already finished."""
-    queue, finished = make_queue(database, 0), count // 20
-    for start in range(0, count, CHUNK):
-        numbers = range(start, min(start + CHUNK, count))
-        contents = exchanges(len(numbers))
-        if finished <= start < finished + IN_PLAY:
-            chats = map(make_item, numbers)
-            contents = [Content.of(input=chat["input"], output=chat["output"]) for chat in chats]
-        with database.write() as tx:
-            add_items(tx, queue, contents)
-            if start < finished:
-                earlier = reviewers.named(tx, "earlier").id
-                found = items.page(tx, queue.id, after=start, limit=CHUNK)
-                batch = [entry(queue, item.id).review_by(earlier) for item in found]
-                reviews.submit_many(tx, queue, batch)
-    return queue
-
-
-def report(title, call, times):
-    taken = []
-    for _ in range(times):
-        began = time.perf_counter()
-        call()
-        taken.append((time.perf_counter() - began) * 1000)
-    taken.sort()
-    high = f"p95 {taken[times * 95 // 100]:.1f}" if times >= 20 else f"worst {taken[-1]:.1f}"
-    print(f"{title}: p50 {statistics.median(taken):.1f} ms, {high} ms", flush=True)
-
-
-def measure(location, count):
+def measure(location, count, rounds=ROUNDS, reviews=REVIEWS_PER_ROUND):
+    """Each case's median in milliseconds, or for a review its 95th percentile."""
+    began = time.monotonic()
     with closing(open_workspace(location)) as database:
-        queue = fill(database, count)
-    with server_process(location) as server:
-        ana, ben, admin = server.client("ana"), server.client("ben"), server.client("root", "admin")
-        away = []
+        queue = build(database, count)
+    print(f"Built {count:,} items in {time.monotonic() - began:.0f} s.", flush=True)
+    with server_process(location, "--allow-private-webhooks") as server:
+        tour = Tour(server, queue)
+        for number in range(rounds):
+            tour.round(number, reviews)
+        if untimed := tour.untimed():
+            sys.exit(f"These routes are not timed: {', '.join(untimed)}")
+    return {
+        case: sorted(times)[len(times) * 95 // 100]
+        if case.route == NEXT_AND_COMPLETE
+        else statistics.median(times)
+        for case, times in tour.times.items()
+    }
 
-        def review():
-            ok(complete(ana, take(ana)))
 
-        def take_away():
-            away.append(check_out(ben, count=1000, minutes=1440).items)
-            assert len(away[-1]) == 1000
+def goal_of(case):
+    return None if case.bulk else 20 if case.route == NEXT_AND_COMPLETE else 100
 
-        def send_back():
-            assert not any(codes(submit(ben, *(entry(queue, item.id) for item in away.pop()))))
 
-        review()
-        report("next and complete", review, 1000)
-        report("queue counts", lambda: ok(ana.get(VERI)), 200)
-        report("checkout of 1,000", take_away, 5)
-        report("next and complete, 5,000 checked out", review, 200)
-        report("queue counts, 5,000 checked out", lambda: ok(ana.get(VERI)), 200)
-        report("submit of 1,000", send_back, 5)
-        pages = {
-            "pending items": f"{VERI}/items?status=pending",
-            "own reviews": f"{OURS}/reviews?limit=50",
-            "an evaluator's scores": "/v1/scores?evaluator=tone",
-            "a trace's scores": "/v1/scores?evaluator=tone&request_id=req_1",
-            "traces": "/v1/deployments/default/traces",
-        }
-        for title, path in pages.items():
-            client = ana if title == "own reviews" else admin
-            report(f"page of {title}", lambda: ok(client.get(path)), 5)  # noqa: B023
+def print_table(small, large, count, everything):
+    print(f"\n{'Median in ms; p95 for next and complete':70}{SMALL:>7,}{count:>11,}  Goal")
+    quick = []
+    for case in sorted(large, key=lambda case: (goal_of(case) or 1000, -large[case])):
+        goal, worst = goal_of(case), max(small[case], large[case])
+        if goal == 100 and worst < WORTH_A_LINE and not everything:
+            quick.append(case)
+            continue
+        title = ", ".join(filter(None, (case.route.replace("/v1", ""), case.note)))
+        verdict = f"{goal}{' MISSED' * (worst > goal)}" if goal else "bulk"
+        print(f"{title:70}{small[case]:7.1f}{large[case]:11.1f}  {verdict}")
+    if quick:
+        title, worst = f"The slowest of {len(quick)} others", (small, large)
+        print("{:70}{:7.1f}{:11.1f}  100".format(title, *(max(map(t.get, quick)) for t in worst)))
+    print(f"{len({case.route for case in large} - {NEXT_AND_COMPLETE})} routes in all.")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--postgres", action="store_true", help="use a throwaway PostgreSQL")
     parser.add_argument("--items", type=int, help="default: a million, or 10,000 for the race")
-    parser.add_argument("--race", action="store_true")
+    parser.add_argument("--all", action="store_true", help="list the quick routes too")
+    parser.add_argument("--race", action="store_true", help="instead, 50 reviewers at once")
     options = parser.parse_args()
     with ExitStack() as stack:
         if options.postgres:
-            location = stack.enter_context(throwaway_cluster("-c fsync=on")).new_database()
+            new_location = stack.enter_context(throwaway_cluster("-c fsync=on")).new_database
         else:
-            location = Path(stack.enter_context(tempfile.TemporaryDirectory()), "bench.sqlite3")
+
+            def new_location():
+                return Path(stack.enter_context(tempfile.TemporaryDirectory()), "bench.sqlite3")
+
         if not options.race:
-            measure(location, options.items or 1_000_000)
+            count = max(options.items or 1_000_000, SMALL)
+            small, large = (measure(new_location(), size) for size in (SMALL, count))
+            print_table(small, large, count, options.all)
             return
         count = options.items or 10_000
-        result = race(location, items=count, reviewers=50)
+        result = race(new_location(), items=count, reviewers=50)
         print(
             f"50 reviewers completed {count:,} items exactly once in {result.seconds:.0f} s. "
             f"Killing a worker cut off {result.cut_off} requests."

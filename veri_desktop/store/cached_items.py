@@ -15,6 +15,7 @@ from veri_desktop.store import cached_results, outbox, targets
 from veri_desktop.store import items as item_store
 from veri_desktop.store import tables as t
 from veri_desktop.store.database import AnyRow, Transaction
+from veri_desktop.store.prepared import Prepared
 from veri_desktop.store.sync_tables import outbox as outbox_table
 from veri_desktop.store.sync_tables import remote_items
 
@@ -24,7 +25,7 @@ _LONGEST_UNCHECKED = timedelta(minutes=10)
 _OPEN = outbox.PLACES.join(t.items, t.items.c.id == remote_items.c.item_id).where(
     t.items.c.queue_id == bindparam("queue"), t.items.c.state == "open"
 )
-_ANY_OFFLINE = _OPEN.where(remote_items.c.offline).limit(1)
+_ANY_OFFLINE = Prepared(_OPEN.where(remote_items.c.offline).limit(1))
 _WORKED_ON = exists().where(t.drafts.c.item_id == t.items.c.id) | exists().where(
     t.reviews.c.item_id == t.items.c.id, t.reviews.c.outcome != "retracted"
 )
@@ -192,8 +193,7 @@ def record_standings(
     places = tx.all(query, queue=queue_id, now=tx.now)
     for place in places:
         if place.in_use and lost[place.item_id] in ("completed", "skipped"):
-            change = t.items.update().values(state=lost[place.item_id], finishers=1)
-            tx.run(change.where(t.items.c.id == place.item_id))
+            item_store.set_states(tx, [(place.item_id, str(lost[place.item_id]), 1)])
     forget(tx, queue_id, [place.item_id for place in places if not place.in_use])
     _recount(tx, queue_id)
 

@@ -13,11 +13,12 @@ from veri_desktop.domain.errors import Conflict, NotFound
 from veri_desktop.domain.remote import Account, Connection, QueueField
 from veri_desktop.domain.wording import shortened
 from veri_desktop.store.database import AnyRow, Transaction
+from veri_desktop.store.prepared import Prepared
 from veri_desktop.store.sync_tables import servers
 from veri_desktop.store.tables import LOCAL, connections
 
 _ALL = select(servers, connections.c.name).join_from(servers, connections).order_by(servers.c.id)
-_BY_ID = _ALL.where(servers.c.id == bindparam("connection"))
+_BY_ID = Prepared(_ALL.where(servers.c.id == bindparam("connection")))
 
 
 @lru_cache(maxsize=32)

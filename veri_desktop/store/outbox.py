@@ -13,6 +13,7 @@ from veri_desktop.domain.remote import Connection, EntryKind
 from veri_desktop.domain.reviews import Review
 from veri_desktop.store import connections
 from veri_desktop.store.database import AnyRow, Transaction
+from veri_desktop.store.prepared import Prepared
 from veri_desktop.store.sync_tables import outbox, receipts, remote_items, remote_queues
 from veri_desktop.store.tables import items
 
@@ -21,7 +22,7 @@ UNDO_DELAY = timedelta(seconds=5)
 PLACES = select(remote_items, remote_queues.c.connection_id).join_from(
     remote_items, remote_queues, remote_items.c.queue_id == remote_queues.c.queue_id
 )
-_OF_ITEM = PLACES.where(remote_items.c.item_id == bindparam("item"))
+_OF_ITEM = Prepared(PLACES.where(remote_items.c.item_id == bindparam("item")))
 _OF_TARGET = (
     PLACES.join(items, items.c.id == remote_items.c.item_id)
     .where(items.c.target_id == bindparam("target"))

@@ -19,6 +19,7 @@ from veri_desktop.store import selection
 from veri_desktop.store import settings as settings_store
 from veri_desktop.store.database import AnyRow, Transaction
 from veri_desktop.store.items import AMONG
+from veri_desktop.store.prepared import Prepared
 from veri_desktop.store.tables import (
     LOCAL,
     contents,
@@ -36,8 +37,8 @@ CONTENT_PER_REPLY = 32_000_000  # Characters.
 _IDS = targets.c.id.in_(bindparam("ids", expanding=True))
 _OURS = targets.c.connection_id == LOCAL
 _VIEWS = select(targets, contents.c.source, contents.c.layout).outerjoin_from(targets, contents)
-_VIEWS_BY_ID = _VIEWS.where(_IDS)
-_NAMES = select(targets.c.id, targets.c.kind, targets.c.application, targets.c.external_id)
+_VIEWS_BY_ID = Prepared(_VIEWS.where(_IDS))
+_NAMES = Prepared(select(*targets.c["id", "kind", "application", "external_id"]).where(_IDS))
 _SIZES = select(contents.c.target_id, func.length(contents.c.source)).where(
     contents.c.target_id.in_(bindparam("ids", expanding=True))
 )
@@ -65,7 +66,7 @@ def views(tx: Transaction, target_ids: Sequence[str]) -> dict[str, TargetView]:
 
 def references(tx: Transaction, target_ids: Sequence[str]) -> dict[str, dict[str, str]]:
     """Each target's type and outside ids."""
-    return {row.id: outside_ids(*row[1:]) for row in tx.all(_NAMES.where(_IDS), ids=target_ids)}
+    return {row.id: outside_ids(*row[1:]) for row in tx.all(_NAMES, ids=target_ids)}
 
 
 def how_many_fit(tx: Transaction, target_ids: Sequence[str]) -> int:

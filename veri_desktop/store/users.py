@@ -11,18 +11,19 @@ from veri_desktop.domain.users import Role, User
 from veri_desktop.domain.wording import shortened
 from veri_desktop.store import items, reviewers
 from veri_desktop.store.database import Transaction
+from veri_desktop.store.prepared import Prepared
 from veri_desktop.store.server_tables import assignments, users
 from veri_desktop.store.tables import LOCAL, config_versions, holds, pins, queues
 
 _USERS = select(users.c.id, users.c.name, users.c.role, users.c.created_at, users.c.revoked_at)
-_BY_KEY = _USERS.where(users.c.key_hash == bindparam("hash"))
+_BY_KEY = Prepared(_USERS.where(users.c.key_hash == bindparam("hash")))
 _ASSIGNED = exists().where(assignments.c.queue_id == queues.c.id)
 _OPEN_QUEUES = select(queues.c.id).where(
     queues.c.connection_id == LOCAL,
     queues.c.deleted_at.is_(None),
     ~_ASSIGNED | _ASSIGNED.where(assignments.c.user_id == bindparam("user")),
 )
-_OPEN_QUEUE = _OPEN_QUEUES.where(queues.c.id == bindparam("queue"))
+_OPEN_QUEUE = Prepared(_OPEN_QUEUES.where(queues.c.id == bindparam("queue")))
 
 
 def _hash(key: str) -> str:

@@ -23,13 +23,14 @@ from veri_desktop.domain.webhooks import (
 )
 from veri_desktop.store import score_configs
 from veri_desktop.store.database import AnyRow, Transaction
+from veri_desktop.store.prepared import Prepared
 from veri_desktop.store.server_tables import deliveries, delivery_attempts, webhooks
 from veri_desktop.store.tables import LOCAL, reviewers, reviews, revisions, targets
 
 # If a sender dies mid-way, its delivery falls due again after this long.
 _LEASE = timedelta(seconds=60)
 
-_WEBHOOKS = select(webhooks).order_by(webhooks.c.id)
+_WEBHOOKS = Prepared(select(webhooks).order_by(webhooks.c.id))
 _HISTORY = (
     select(
         revisions.c.review_id,
@@ -76,7 +77,7 @@ def listing(tx: Transaction) -> list[Webhook]:
 
 
 def get(tx: Transaction, webhook_id: str) -> Webhook:
-    row = tx.first(_WEBHOOKS.where(webhooks.c.id == webhook_id))
+    row = tx.first(select(webhooks).where(webhooks.c.id == webhook_id))
     if row is None:
         raise NotFound("There is no such webhook.")
     return _from_row(row)
