@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -30,6 +31,15 @@ def home(tmp_path, monkeypatch):
         for variable in (*kind.url_variables, *(each.variable for each in kind.credentials)):
             monkeypatch.delenv(variable, raising=False)
     return folder
+
+
+@pytest.fixture(autouse=True)
+def usual_garbage_collection():
+    """A command tunes the collector for its process, which here goes on to other tests."""
+    thresholds = gc.get_threshold()
+    yield
+    gc.set_threshold(*thresholds)
+    gc.enable()
 
 
 @pytest.fixture

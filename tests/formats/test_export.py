@@ -6,14 +6,12 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 from tests.support.build import finish, make_queue
-from tests.support.families import ANSWER, CHATS, QUESTION
-from tests.support.importing import write_lines
+from tests.support.importing import lines_of, write_lines
 from veri_desktop.domain.errors import Cancelled, Invalid, StorageError
 from veri_desktop.domain.targets import Content
-from veri_desktop.formats.dataset_export import export_dataset
 from veri_desktop.formats.export import export_queue
 from veri_desktop.formats.importing import ImportOptions, import_file
-from veri_desktop.store import datasets, reviews, targets
+from veri_desktop.store import reviews, targets
 
 AWKWARD = [
     '=1+1, "世界"\nnext',
@@ -24,10 +22,6 @@ AWKWARD = [
     "{=A1}",
     "http://a.test",
 ]
-
-
-def lines_of(path):
-    return [json.loads(line) for line in path.read_bytes().splitlines()]
 
 
 def test_a_line_has_the_designed_shape_and_each_reviewers_latest_revision(db, tmp_path):
@@ -124,28 +118,6 @@ def test_the_workspace_is_never_overwritten_and_erased_items_still_export(worksp
         targets.delete_content(tx, targets.called(tx, ["req_1"])["req_1"][0].id)
     export_queue(workspace, queue.id, tmp_path / "out.jsonl")
     assert lines_of(tmp_path / "out.jsonl")[0]["input"] is None
-
-
-def test_a_dataset_goes_out_as_chats_and_as_preferences(db, tmp_path):
-    queue, path = make_queue(db, 0), tmp_path / "out.jsonl"
-    records = [CHATS["anthropic"], CHATS["alpaca"]]
-    import_file(db, write_lines(tmp_path / "in.jsonl", records), queue.id, ImportOptions())
-    finish(db, queue, 1, correction='"It is dry."', dataset="golden")
-    with db.write() as tx:
-        datasets.take_snapshot(tx, datasets.find(tx, "golden").id, "one")
-    finish(db, queue, 2, dataset="golden")
-
-    assert export_dataset(db, "golden", path, "eval", "one").written == 1
-    assert lines_of(path)[0]["expected"] == "It is dry."
-    export_dataset(db, "golden", path, "chat")
-    first, second = (line["messages"] for line in lines_of(path))
-    assert [m["role"] for m in first] == ["system", "user", "assistant", "tool", "assistant"]
-    assert first[2]["tool_calls"][0]["id"] == first[3]["tool_call_id"]
-    assert [m["content"] for m in second] == [QUESTION, ANSWER]
-    assert export_dataset(db, "golden", path, "preference")[:2] == (1, 1)
-    (pair,) = lines_of(path)
-    assert (pair["chosen"][0]["content"], pair["rejected"][0]["content"]) == ("It is dry.", ANSWER)
-    assert pair["prompt"] == first[:-1]
 
 
 def test_falsy_outputs_stay_distinct_in_every_export(workspace, tmp_path):

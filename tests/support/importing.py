@@ -6,11 +6,17 @@ from tests.support.build import CORRECT, make_queue
 from veri_desktop.formats.importing import ImportOptions, import_file
 from veri_desktop.store import results
 
+ROWS = [{"id": n, "input": f"question {n}", "output": f"answer {n}"} for n in (1, 2, 3)]
+
 
 def write_lines(path, records):
     lines = (record if isinstance(record, str) else json.dumps(record) for record in records)
     path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
     return path
+
+
+def lines_of(path):
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
 
 
 def targets_in(db, queue):
@@ -28,3 +34,7 @@ def imported(db, path, queue="imported", kind="trace", **options):
 
 def parts_in(targets):
     return [target.content.read() for target in targets]
+
+
+def run_import(db, path, queue=None, **options):
+    return import_file(db, path, queue and queue.id, ImportOptions(**options))

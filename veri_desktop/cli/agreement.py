@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
-from veri_desktop.cli.common import DatabaseOption, JsonOption, group, opened
+from veri_desktop.cli.common import ConfigArgument, DatabaseOption, JsonOption, group, opened
 from veri_desktop.cli.output import say, say_json, say_table, warn
 from veri_desktop.domain import verdict
 from veri_desktop.domain.calibration import ENOUGH, NOT_RANDOM, Figures, Part
@@ -22,13 +22,12 @@ app = group()
 
 BELOW_THE_BAR = 3  # An exit code. 1 is a failure to run, and 2 a wrong option.
 
-Config = Annotated[str, Argument(metavar="CONFIG", help="NAME or NAME@VERSION.")]
 JudgeName = Annotated[str | None, Option(help="Which model or field, if several have judged it.")]
 
 
 @app.command()
 def agreement(
-    config: Config,
+    config: ConfigArgument,
     judge: JudgeName = None,
     labels: Annotated[Part, Option(help="Which of people's labels to count.")] = "all",
     random_sample: Annotated[

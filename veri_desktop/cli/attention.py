@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from veri_desktop.cli.common import JsonOption, group, opened, reading, writing
+from veri_desktop.cli.common import JsonOption, YesOption, group, opened, reading, writing
 from veri_desktop.cli.output import say, say_json, say_table
 from veri_desktop.domain.wording import counted
 from veri_desktop.store import attention
@@ -29,7 +29,11 @@ def list_refused(as_json: JsonOption = False) -> None:
 
 
 @app.command()
-def retry(numbers: Annotated[list[int] | None, Argument(metavar="[NUMBER]...")] = None) -> None:
+def retry(
+    numbers: Annotated[
+        list[int] | None, Argument(metavar="[NUMBER]...", help="From `attention list`.")
+    ] = None,
+) -> None:
     """Put these, or all of them, back in line for the next sync."""
     with writing(None) as tx:
         count = attention.retry(tx, [attention.get(tx, n).number for n in numbers or ()] or None)
@@ -37,7 +41,9 @@ def retry(numbers: Annotated[list[int] | None, Argument(metavar="[NUMBER]...")] 
 
 
 @app.command()
-def export(output: Annotated[Path, Option("--output", "-o", help="A .jsonl file.")]) -> None:
+def export(
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="A .jsonl file.")],
+) -> None:
     """Write all of it to a file, with each item's input and output."""
     with opened(None) as database:
         say(f"Exported {counted(unsent_work.export(database, output), 'change')} to {output}.")
@@ -45,8 +51,8 @@ def export(output: Annotated[Path, Option("--output", "-o", help="A .jsonl file.
 
 @app.command()
 def discard(
-    numbers: Annotated[list[int], Argument(metavar="NUMBER...")],
-    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask first.")] = False,
+    numbers: Annotated[list[int], Argument(metavar="NUMBER...", help="From `attention list`.")],
+    yes: YesOption = False,
 ) -> None:
     """Give up on these. A review goes back to what the server has."""
     what = counted(len(set(numbers)), "change")

@@ -1,11 +1,14 @@
 """What all commands share. A command that raises `VeriError` ends with that one message."""
 
+import inspect
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from dataclasses import is_dataclass
+from functools import wraps
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -14,6 +17,8 @@ from veri_desktop.domain.errors import Invalid
 from veri_desktop.domain.progress import Progress, Report, silently
 from veri_desktop.store.database import Database, Transaction
 from veri_desktop.store.workspace import open_workspace
+
+MAX_INTEGER = 2**31 - 1  # The most that every database column takes.
 
 DatabaseOption = Annotated[
     str | None,
@@ -25,6 +30,18 @@ DatabaseOption = Annotated[
     ),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
+RestoreOption = Annotated[bool, typer.Option("--restore", help="Bring it back.")]
+ArchivedOption = Annotated[
+    bool, typer.Option("--include-archived", help="List the archived ones too.")
+]
+LimitOption = Annotated[int, typer.Option(min=1, max=MAX_INTEGER, help="How many to list.")]
+QueueArgument = Annotated[
+    str, typer.Argument(metavar="QUEUE", help="Its name, or CONNECTION/NAME if that is ambiguous.")
+]
+ConfigArgument = Annotated[
+    str, typer.Argument(metavar="CONFIG", help="A score config's NAME or NAME@VERSION.")
+]
 
 
 def group(name: str | None = None, help: str | None = None) -> typer.Typer:
@@ -60,6 +77,32 @@ def root_app() -> typer.Typer:
         pass
 
     return app
+
+
+def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Each parameter whose type is a dataclass stands for an option for each of its fields."""
+    own = inspect.signature(command).parameters.values()
+    shared: dict[str, Any] = {p.name: p.annotation for p in own if is_dataclass(p.annotation)}
+    spread = {
+        p.name: inspect.signature(p.annotation).parameters if p.name in shared else {p.name: p}
+        for p in own
+    }
+
+    @wraps(command)
+    def gathered(**given: Any) -> None:
+        for name, kind in shared.items():
+            given[name] = kind(**{field: given.pop(field) for field in spread[name]})
+        command(**given)
+
+    every = [p.replace(kind=p.KEYWORD_ONLY) for each in spread.values() for p in each.values()]
+    gathered.__signature__ = inspect.Signature(every)  # type: ignore[attr-defined]
+    gathered.__annotations__ = {p.name: p.annotation for p in every}
+    return gathered
+
+
+def given_in(options: object) -> dict[str, Any]:
+    """Those of a dataclass's options that were given."""
+    return {name: value for name, value in vars(options).items() if value is not None}
 
 
 def text_of(path: Path) -> str:

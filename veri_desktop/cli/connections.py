@@ -39,10 +39,12 @@ def list_connections(as_json: JsonOption = False) -> None:
 
 @app.command()
 def remove(
-    name: Annotated[str, Argument(metavar="CONNECTION")],
+    name: Annotated[str, Argument(metavar="CONNECTION", help="Its name in `connections list`.")],
     erase: Annotated[bool, Option("--erase", help="Erase its cached content too.")] = False,
     save_unsent: Annotated[Path | None, Option(help="Write unsent work to this file.")] = None,
-    discard_unsent: Annotated[bool, Option("--discard-unsent", help="Never send it.")] = False,
+    discard_unsent: Annotated[
+        bool, Option("--discard-unsent", help="Throw unsent work away.")
+    ] = False,
 ) -> None:
     """Forget a server and its key. Its queues are archived here, unless they are erased."""
     from veri_desktop.sync import connecting

@@ -7,8 +7,10 @@ from typer import Argument, Option
 
 from veri_desktop.cli import filters
 from veri_desktop.cli.common import (
+    MAX_INTEGER,
     DatabaseOption,
     JsonOption,
+    LimitOption,
     group,
     opened,
     progress_line,
@@ -26,13 +28,19 @@ from veri_desktop.store.tables import LOCAL
 
 app = group("datasets", "Browse, change, snapshot and export datasets.")
 
-Name = Annotated[str, Argument(metavar="DATASET")]
-RowId = Annotated[int, Argument(metavar="ROW", min=1, max=2**31 - 1)]
+Name = Annotated[str, Argument(metavar="DATASET", help="What the dataset is called.")]
+RowId = Annotated[
+    int, Argument(metavar="ROW", min=1, max=MAX_INTEGER, help="Its number in `datasets rows`.")
+]
 Snapshot = Annotated[str | None, Option(help="The rows as they were at this snapshot.")]
 
 
 @app.command()
-def create(name: Name, format: DatasetFormat = "eval", database: DatabaseOption = None) -> None:
+def create(
+    name: Name,
+    format: Annotated[DatasetFormat, Option(help="The shape of its rows.")] = "eval",
+    database: DatabaseOption = None,
+) -> None:
     """Create an empty dataset."""
     with writing(database) as tx:
         dataset = datasets.create(tx, name, format)
@@ -64,8 +72,8 @@ def list_datasets(as_json: JsonOption = False, database: DatabaseOption = None) 
 def rows(
     name: Name,
     snapshot: Snapshot = None,
-    after: Annotated[int, Option(min=0, max=2**31 - 1, help="Start past this row.")] = 0,
-    limit: filters.Limit = 50,
+    after: Annotated[int, Option(min=0, max=MAX_INTEGER, help="Start past this row.")] = 0,
+    limit: LimitOption = 50,
     as_json: JsonOption = False,
     database: DatabaseOption = None,
 ) -> None:
@@ -87,7 +95,9 @@ def add(
     name: Name,
     request_id: Annotated[str | None, Option(help="Make a test case of this trace.")] = None,
     span_id: Annotated[str | None, Option(help="Or of this one of its spans.")] = None,
-    expected: Annotated[str | None, Option(help="Default: the model's own output.")] = None,
+    expected: Annotated[
+        str | None, Option(help="The right answer. Default: the model's own.")
+    ] = None,
     row: Annotated[str | None, Option(metavar="JSON", help="Or append this row.")] = None,
     application: filters.Application = None,
     database: DatabaseOption = None,
@@ -125,7 +135,10 @@ def supersede(
 
 @app.command()
 def remove(
-    name: Name, row_id: RowId, reason: str = "Removed by hand.", database: DatabaseOption = None
+    name: Name,
+    row_id: RowId,
+    reason: Annotated[str, Option(help="Kept with the removal.")] = "Removed by hand",
+    database: DatabaseOption = None,
 ) -> None:
     """Remove a row. Earlier snapshots keep it."""
     with writing(database) as tx:
@@ -135,7 +148,10 @@ def remove(
 
 @app.command()
 def snapshot(
-    dataset: Name, name: str | None = None, note: str | None = None, database: DatabaseOption = None
+    dataset: Name,
+    name: Annotated[str | None, Option(help="What to call the snapshot.")] = None,
+    note: Annotated[str | None, Option(help="Why it was taken.")] = None,
+    database: DatabaseOption = None,
 ) -> None:
     """Fix the rows as they are now, under a name."""
     with writing(database) as tx:
@@ -146,9 +162,10 @@ def snapshot(
 @app.command()
 def export(
     name: Name,
-    output: Annotated[Path, Option("--output", "-o", metavar="FILE.jsonl")],
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="A .jsonl file.")],
     format: Annotated[
-        Literal["eval", "chat", "preference"] | None, Option(help="Default: as they are.")
+        Literal["eval", "chat", "preference"] | None,
+        Option(help="The shape to write. Default: as they are."),
     ] = None,
     snapshot: Snapshot = None,
     database: DatabaseOption = None,

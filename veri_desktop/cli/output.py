@@ -44,6 +44,14 @@ def say_json(value: Any) -> None:
     say(exact_json.dumps(_plain(value), indent=True))
 
 
+def say_outcome(outcome: Any, as_json: bool) -> None:
+    """Prints a dataclass that has a `summary`."""
+    if as_json:
+        say_json(outcome)
+    else:
+        say(outcome.summary)
+
+
 def _plain(value: Any) -> Any:
     if is_dataclass(value):
         return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}

@@ -1,7 +1,7 @@
 """`queues define`: a queue on a server, including one that has no queues of its own."""
 
 from dataclasses import replace
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -9,33 +9,45 @@ from veri_desktop.cli.common import opened
 from veri_desktop.cli.output import say
 from veri_desktop.domain.errors import Invalid
 from veri_desktop.domain.queues import QueueSettings
-from veri_desktop.domain.remote import Connection, RemoteQueue
-from veri_desktop.store import cache, connections, score_configs
+from veri_desktop.domain.remote import Connection
+from veri_desktop.store import connections, score_configs
+
+Instructions = Annotated[str | None, Option(help="Markdown shown with every item.")]
+ReviewsPerItem = Annotated[int | None, Option(help="How many people review each item. At first 1.")]
+Dataset = Annotated[str | None, Option(metavar="NAME", help="The dataset that takes corrections.")]
 
 
 def define(
-    name: Annotated[str, Argument(metavar="NAME")],
+    name: Annotated[str, Argument(metavar="NAME", help="What the queue is called.")],
     on: Annotated[str, Option(metavar="CONNECTION", help="The server.")],
     configs: Annotated[
-        list[str] | None, Option("--score-config", help="One of the server's. Repeat for each.")
+        list[str] | None,
+        Option("--score-config", metavar="CONFIG", help="One of the server's. Repeat for each."),
     ] = None,
     fields: Annotated[
         list[str] | None,
         Option("--set", metavar="FIELD=VALUE", help="What the server asks, such as project."),
     ] = None,
-    target_type: Literal["trace", "span", "thread"] | None = None,
-    instructions: Annotated[str | None, Option(help="Markdown shown with every item.")] = None,
-    reviews_per_item: Annotated[int | None, Option(help="How many people. Default 1.")] = None,
-    dataset: Annotated[str | None, Option(help="The dataset that takes corrections.")] = None,
+    target_type: Annotated[
+        Literal["trace", "span", "thread"] | None,
+        Option(help="What its items are. At first trace."),
+    ] = None,
+    instructions: Instructions = None,
+    reviews_per_item: ReviewsPerItem = None,
+    dataset: Dataset = None,
 ) -> None:
     """Create a queue of a connected server's items, or change the one of that name."""
-    changes: dict[str, Any] = {
-        setting: value
-        for setting, value in locals().items()
-        if setting in QueueSettings.model_fields and value is not None
-    }
+    from veri_desktop.domain.remote import RemoteQueue
+    from veri_desktop.store import cache
     from veri_desktop.sync import managing
 
+    settings = {
+        "target_type": target_type,
+        "instructions": instructions,
+        "reviews_per_item": reviews_per_item,
+        "dataset": dataset,
+    }
+    changes = {setting: value for setting, value in settings.items() if value is not None}
     with opened(None) as database:
         with database.read() as tx:
             server = connections.find(tx, on)

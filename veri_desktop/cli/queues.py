@@ -1,63 +1,89 @@
 """`queues`: making, listing and removing queues."""
 
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 from veri_desktop.cli import queue_defining, queue_filling
 from veri_desktop.cli.common import (
+    MAX_INTEGER,
+    ArchivedOption,
     DatabaseOption,
     JsonOption,
+    LimitOption,
+    QueueArgument,
+    RestoreOption,
+    YesOption,
+    given_in,
     group,
     opened,
     reading,
     text_of,
+    with_shared_options,
     writing,
 )
 from veri_desktop.cli.output import say, say_json, say_table
+from veri_desktop.cli.queue_defining import Dataset, Instructions, ReviewsPerItem
 from veri_desktop.domain import exact_json
 from veri_desktop.domain.errors import Invalid
 from veri_desktop.domain.queues import Counts, ItemStatus, Queue, QueueSettings
+from veri_desktop.domain.targets import TargetKind
 from veri_desktop.domain.wording import counted
 from veri_desktop.store import connections, items, queues, score_configs
 
 app = group("queues", "Make, fill and list review queues.")
-app.command()(queue_filling.add)
-app.command()(queue_defining.define)
 
-QueueName = Annotated[str, Argument(metavar="QUEUE")]
 Configs = Annotated[
     list[str] | None,
-    Option("--score-config", "--evaluator", help="NAME or NAME@VERSION. Repeat for each."),
+    Option(
+        "--score-config",
+        "--evaluator",
+        metavar="CONFIG",
+        help="NAME or NAME@VERSION. Repeat for each.",
+    ),
 ]
-Description = Annotated[str | None, Option(help="What the queue is for.")]
-Instructions = Annotated[str | None, Option(help="Markdown shown with every item.")]
-InstructionsFile = Annotated[Path | None, Option(help="Read the instructions from a file.")]
-Minutes = Annotated[int | None, Option(help="How long an item is held: 1-1440, default 15.")]
-Reviews = Annotated[int | None, Option(help="How many people review each item. Default 1.")]
-Blind = Annotated[bool | None, Option("--blind/--not-blind", help="Hide others' verdicts.")]
-Dataset = Annotated[str | None, Option(help="The dataset that takes corrections.")]
+
+
+@dataclass(frozen=True)
+class Settings:
+    description: Annotated[str | None, Option(help="What the queue is for.")] = None
+    instructions: Instructions = None
+    instructions_file: Annotated[
+        Path | None, Option(metavar="FILE", help="Read the instructions from a file.")
+    ] = None
+    reservation_minutes: Annotated[
+        int | None, Option(help="How long an item is held, from 1 to 1440. At first 15.")
+    ] = None
+    reviews_per_item: ReviewsPerItem = None
+    blind: Annotated[
+        bool | None, Option("--blind/--not-blind", help="Hide others' verdicts. At first on.")
+    ] = None
+    dataset: Dataset = None
+
+    def given(self) -> dict[str, Any]:
+        given = given_in(self)
+        if path := given.pop("instructions_file", None):
+            if "instructions" in given:
+                raise Invalid("Give --instructions or --instructions-file, not both.")
+            given["instructions"] = text_of(path)
+        return given
 
 
 @app.command()
+@with_shared_options
 def create(
-    name: Annotated[str, Argument(metavar="NAME")],
+    name: Annotated[str, Argument(metavar="NAME", help="What to call it.")],
+    options: Settings,
     configs: Configs = None,
-    target_type: Literal["trace", "span", "thread", "experiment_item"] = "trace",
-    description: Description = None,
-    instructions: Instructions = None,
-    instructions_file: InstructionsFile = None,
-    reservation_minutes: Minutes = None,
-    reviews_per_item: Reviews = None,
-    blind: Blind = None,
-    dataset: Dataset = None,
+    target_type: Annotated[TargetKind, Option(help="What its items are.")] = "trace",
     as_json: JsonOption = False,
     database: DatabaseOption = None,
 ) -> None:
     """Create a queue."""
-    settings = QueueSettings.checked(**_settings(locals()))
+    settings = QueueSettings.checked(name=name, target_type=target_type, **options.given())
     with writing(database) as tx:
         queue = queues.create(tx, settings, [score_configs.find(tx, pin) for pin in configs or ()])
     if as_json:
@@ -67,21 +93,16 @@ def create(
 
 
 @app.command()
+@with_shared_options
 def edit(
-    reference: QueueName,
+    reference: QueueArgument,
+    options: Settings,
     name: Annotated[str | None, Option(help="A new name.")] = None,
     configs: Configs = None,
-    description: Description = None,
-    instructions: Instructions = None,
-    instructions_file: InstructionsFile = None,
-    reservation_minutes: Minutes = None,
-    reviews_per_item: Reviews = None,
-    blind: Blind = None,
-    dataset: Dataset = None,
     database: DatabaseOption = None,
 ) -> None:
     """Change a queue. Score configs, if given, replace those it has."""
-    changes = _settings(locals())
+    changes = options.given() | ({} if name is None else {"name": name})
     with writing(database) as tx:
         queue = queues.find(tx, reference)
         pins = [score_configs.find(tx, pin, queue.connection_id) for pin in configs or ()]
@@ -89,9 +110,15 @@ def edit(
     say(f"Saved the queue “{queue.name}”, with {_pins(queue)}.")
 
 
+app.command()(queue_filling.add)
+app.command()(queue_defining.define)
+
+
 @app.command("list")
 def list_queues(
-    include_archived: bool = False, as_json: JsonOption = False, database: DatabaseOption = None
+    include_archived: ArchivedOption = False,
+    as_json: JsonOption = False,
+    database: DatabaseOption = None,
 ) -> None:
     """List queues with their counts."""
     with reading(database) as tx:
@@ -106,7 +133,7 @@ def list_queues(
 
 @app.command()
 def show(
-    reference: QueueName, as_json: JsonOption = False, database: DatabaseOption = None
+    reference: QueueArgument, as_json: JsonOption = False, database: DatabaseOption = None
 ) -> None:
     """Show a queue's settings and counts, and how its items were chosen."""
     from veri_desktop.store import filling
@@ -127,10 +154,10 @@ def show(
 
 @app.command("items")
 def list_items(
-    reference: QueueName,
-    status: ItemStatus | None = None,
-    after: Annotated[int, Option(min=0, max=2**31 - 1, help="Start past this position.")] = 0,
-    limit: Annotated[int, Option(min=1, max=2**31 - 1)] = 50,
+    reference: QueueArgument,
+    status: Annotated[ItemStatus | None, Option(help="Only items with this status.")] = None,
+    after: Annotated[int, Option(min=0, max=MAX_INTEGER, help="Start past this position.")] = 0,
+    limit: LimitOption = 50,
     as_json: JsonOption = False,
     database: DatabaseOption = None,
 ) -> None:
@@ -149,8 +176,8 @@ def list_items(
 
 @app.command()
 def archive(
-    reference: QueueName,
-    restore: Annotated[bool, Option("--restore", help="Bring it back.")] = False,
+    reference: QueueArgument,
+    restore: RestoreOption = False,
     database: DatabaseOption = None,
 ) -> None:
     """Stop a queue taking new items or reservations."""
@@ -162,8 +189,8 @@ def archive(
 
 @app.command()
 def delete(
-    reference: QueueName,
-    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask first.")] = False,
+    reference: QueueArgument,
+    yes: YesOption = False,
     database: DatabaseOption = None,
 ) -> None:
     """Delete a queue with its items and drafts. Its traces and scores stay."""
@@ -180,15 +207,6 @@ def delete(
             queues.delete(tx, queue.id)
         bulk.sweep(workspace)
     say(f"Deleted {what}.")
-
-
-def _settings(options: dict[str, Any]) -> dict[str, Any]:
-    given = {k: v for k, v in options.items() if k in QueueSettings.model_fields and v is not None}
-    if path := options["instructions_file"]:
-        if "instructions" in given:
-            raise Invalid("Give --instructions or --instructions-file, not both.")
-        given["instructions"] = text_of(path)
-    return given
 
 
 def _pins(queue: Queue) -> str:

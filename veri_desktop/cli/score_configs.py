@@ -1,11 +1,23 @@
 """`score-configs`: the questions that reviewers answer."""
 
 import csv
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from veri_desktop.cli.common import DatabaseOption, JsonOption, group, reading, writing
+from veri_desktop.cli.common import (
+    ArchivedOption,
+    ConfigArgument,
+    DatabaseOption,
+    JsonOption,
+    RestoreOption,
+    given_in,
+    group,
+    reading,
+    with_shared_options,
+    writing,
+)
 from veri_desktop.cli.output import say, say_json, say_table
 from veri_desktop.domain.errors import Invalid
 from veri_desktop.domain.score_configs import (
@@ -19,59 +31,60 @@ from veri_desktop.store import score_configs
 
 app = group("score-configs", "Define the questions that reviewers answer.")
 
-Name = Annotated[str, Argument(metavar="NAME")]
-Labels = Annotated[str | None, Option(help="Categorical: Bad=0,Average=1,Good=2, or just names.")]
-PassLabels = Annotated[str | None, Option(help="Categorical: the labels that count as a pass.")]
-Ordered = Annotated[bool | None, Option("--ordered/--unordered", help="The labels form a scale.")]
-PassWhen = Annotated[str | None, Option(metavar="true|false", help="Boolean: the passing answer.")]
-Minimum = Annotated[float | None, Option("--min", help="Numeric: the lowest answer.")]
-Maximum = Annotated[float | None, Option("--max", help="Numeric: the highest answer.")]
-PassThreshold = Annotated[float | None, Option(help="Numeric: the pass mark.")]
-Direction = Annotated[bool | None, Option("--higher-is-better/--lower-is-better")]
-Description = Annotated[str | None, Option(help="What reviewers are asked.")]
+Name = Annotated[str, Argument(metavar="NAME", help="What the score config is called.")]
+
+
+@dataclass(frozen=True)
+class Settings:
+    description: Annotated[str | None, Option(help="What reviewers are asked.")] = None
+    labels: Annotated[
+        str | None, Option(help="Categorical: Bad=0,Average=1,Good=2, or just names.")
+    ] = None
+    pass_labels: Annotated[
+        str | None, Option(help="Categorical: the labels that count as a pass.")
+    ] = None
+    ordered: Annotated[
+        bool | None, Option("--ordered/--unordered", help="Categorical: the labels form a scale.")
+    ] = None
+    pass_when: Annotated[
+        str | None, Option(metavar="true|false", help="Boolean: the passing answer.")
+    ] = None
+    min: Annotated[float | None, Option("--min", help="Numeric: the lowest answer.")] = None
+    max: Annotated[float | None, Option("--max", help="Numeric: the highest answer.")] = None
+    pass_threshold: Annotated[float | None, Option(help="Numeric: the pass mark.")] = None
+    higher_is_better: Annotated[
+        bool | None,
+        Option("--higher-is-better/--lower-is-better", help="Which side of the mark passes."),
+    ] = None
 
 
 @app.command()
+@with_shared_options
 def create(
     name: Name,
     type: Annotated[ScoreType, Option(help="The kind of answer.")],
-    labels: Labels = None,
-    pass_labels: PassLabels = None,
-    ordered: Ordered = None,
-    pass_when: PassWhen = None,
-    min: Minimum = None,
-    max: Maximum = None,
-    pass_threshold: PassThreshold = None,
-    higher_is_better: Direction = None,
-    description: Description = None,
-    scope: Annotated[Scope, Option(help="Thread queues need thread.")] = "single_turn",
+    options: Settings,
+    scope: Annotated[Scope, Option(help="A queue of threads needs thread.")] = "single_turn",
     as_json: JsonOption = False,
     database: DatabaseOption = None,
 ) -> None:
     """Create a score config."""
-    spec = ConfigSpec.checked(**_settings(locals()))
+    spec = ConfigSpec.checked(type=type, scope=scope, **_settings(options))
     with writing(database) as tx:
         config = score_configs.create(tx, name, spec)
     _announce("Created", config, as_json)
 
 
 @app.command()
+@with_shared_options
 def edit(
     name: Name,
-    labels: Labels = None,
-    pass_labels: PassLabels = None,
-    ordered: Ordered = None,
-    pass_when: PassWhen = None,
-    min: Minimum = None,
-    max: Maximum = None,
-    pass_threshold: PassThreshold = None,
-    higher_is_better: Direction = None,
-    description: Description = None,
+    options: Settings,
     as_json: JsonOption = False,
     database: DatabaseOption = None,
 ) -> None:
     """Make the next version. Queues and answers keep the version they have."""
-    changes = _settings(locals())
+    changes = _settings(options)
     with writing(database) as tx:
         before = score_configs.find(tx, name)
         config = score_configs.revise(tx, before.id, before.spec.changed(**changes))
@@ -82,25 +95,29 @@ def edit(
 
 @app.command("list")
 def list_configs(
-    include_archived: bool = False, as_json: JsonOption = False, database: DatabaseOption = None
+    include_archived: ArchivedOption = False,
+    as_json: JsonOption = False,
+    database: DatabaseOption = None,
 ) -> None:
     """List the latest version of each score config."""
     with reading(database) as tx:
         configs = score_configs.latest(tx, include_archived=include_archived)
     if as_json:
-        say_json([described(config) for config in configs])
+        say_json([_described(config) for config in configs])
     else:
         _table(configs)
 
 
 @app.command()
-def show(name: Name, as_json: JsonOption = False, database: DatabaseOption = None) -> None:
-    """Show NAME or NAME@VERSION, and its other versions."""
+def show(
+    name: ConfigArgument, as_json: JsonOption = False, database: DatabaseOption = None
+) -> None:
+    """Show a score config with all its versions."""
     with reading(database) as tx:
         config = score_configs.find(tx, name)
         versions = score_configs.versions(tx, config.id)
     if as_json:
-        say_json(described(config) | {"versions": [described(version) for version in versions]})
+        say_json(_described(config) | {"versions": [_described(version) for version in versions]})
     else:
         _table(versions)
 
@@ -108,7 +125,7 @@ def show(name: Name, as_json: JsonOption = False, database: DatabaseOption = Non
 @app.command()
 def archive(
     name: Name,
-    restore: Annotated[bool, Option("--restore", help="Bring it back.")] = False,
+    restore: RestoreOption = False,
     database: DatabaseOption = None,
 ) -> None:
     """Keep a score config out of new queues. Queues that use it carry on."""
@@ -118,14 +135,14 @@ def archive(
     say(f"{'Restored' if restore else 'Archived'} “{config.name}”.")
 
 
-def described(config: ScoreConfig) -> dict[str, Any]:
+def _described(config: ScoreConfig) -> dict[str, Any]:
     names = ("id", "name", "version", "latest_version", "created_at", "archived_at")
     return {name: getattr(config, name) for name in names} | config.spec.model_dump()
 
 
-def _settings(options: dict[str, Any]) -> dict[str, Any]:
-    """The options given that are a config's settings, as `ConfigSpec` takes them."""
-    given = {k: v for k, v in options.items() if k in ConfigSpec.model_fields and v is not None}
+def _settings(options: Settings) -> dict[str, Any]:
+    """Those that were given, as `ConfigSpec` takes them."""
+    given = given_in(options)
     if "labels" in given:
         given["labels"] = numbered_labels(_listed(given["labels"]))
     if "pass_labels" in given:
@@ -145,7 +162,7 @@ def _listed(text: str) -> tuple[str, ...]:
 
 def _announce(verb: str, config: ScoreConfig, as_json: bool) -> None:
     if as_json:
-        say_json(described(config))
+        say_json(_described(config))
     else:
         say(f"{verb} {config.pin}: {config.spec.allowed}.")
 

@@ -6,7 +6,14 @@ from typing import Annotated
 from typer import Option
 
 from veri_desktop.cli import filters
-from veri_desktop.cli.common import DatabaseOption, JsonOption, group, reading
+from veri_desktop.cli.common import (
+    DatabaseOption,
+    JsonOption,
+    LimitOption,
+    group,
+    reading,
+    with_shared_options,
+)
 from veri_desktop.cli.output import say, say_json, say_table
 from veri_desktop.domain.reviews import Source
 from veri_desktop.domain.selection import ScoreFilter
@@ -15,27 +22,25 @@ from veri_desktop.store import score_summaries
 app = group("scores", "List scores and sum them up.")
 
 
+SourceOption = Annotated[Source | None, Option(help="Only scores from this source.")]
+
+
 @app.command("list")
+@with_shared_options
 def list_scores(
-    config: filters.Config = None,
-    source: Source | None = None,
-    passed: filters.Passed = None,
-    label: filters.Label = None,
-    min_score: float | None = None,
-    max_score: float | None = None,
-    request_id: str | None = None,
+    scored: filters.Scored,
+    period: filters.Period,
+    source: SourceOption = None,
+    request_id: Annotated[str | None, Option(metavar="ID", help="Only this trace's.")] = None,
     application: filters.Application = None,
-    since: filters.Time = None,
-    until: filters.Time = None,
-    limit: filters.Limit = 50,
+    limit: LimitOption = 50,
     after: Annotated[str | None, Option(help="The last score id of the page before.")] = None,
     as_json: JsonOption = False,
     database: DatabaseOption = None,
 ) -> None:
     """List scores with their source, author and target, the newest first."""
-    period = filters.period(locals())
-    wanted = filters.score_filter(
-        locals(), request_id=request_id, deployment_id=application, **period
+    wanted = scored.score_filter(
+        request_id=request_id, deployment_id=application, **period.bounds()
     )
     with reading(database) as tx:
         rows = score_summaries.page(tx, wanted, source=source, after=after, limit=limit + 1)
@@ -64,18 +69,17 @@ def list_scores(
 
 
 @app.command()
+@with_shared_options
 def summary(
+    period: filters.Period,
     config: filters.Config = None,
-    source: Source | None = None,
+    source: SourceOption = None,
     application: filters.Application = None,
-    since: filters.Time = None,
-    until: filters.Time = None,
     as_json: JsonOption = False,
     database: DatabaseOption = None,
 ) -> None:
     """Give each score config's distribution and average. The JSON has them day by day."""
-    period = filters.period(locals())
-    wanted = ScoreFilter.checked(evaluator=config, deployment_id=application, **period)
+    wanted = ScoreFilter.checked(evaluator=config, deployment_id=application, **period.bounds())
     offset = datetime.now().astimezone().utcoffset() or timedelta()
     with reading(database) as tx:
         found = score_summaries.summaries(tx, wanted, source=source, utc_offset=offset)

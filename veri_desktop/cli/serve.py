@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from veri_desktop.cli.common import DatabaseOption, group, opened
+from veri_desktop.cli.main import collect_as_usual
 from veri_desktop.cli.output import warn
 from veri_desktop.domain.errors import Invalid
 from veri_desktop.store import users
@@ -24,7 +25,7 @@ def _is_loopback(host: str) -> bool:
 @app.command()
 def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=1, max=65535)] = 8765,
+    port: Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")] = 8765,
     database: DatabaseOption = None,
     workers: Annotated[int, typer.Option(min=1, max=64, help="Worker processes.")] = 1,
     tls_cert: Annotated[Path | None, typer.Option(help="A PEM certificate chain.")] = None,
@@ -63,6 +64,7 @@ def serve(
     warn(f"Serving on {'https' if tls_cert else 'http'}://{shown_host}:{port}")
     if not has_users:
         warn("Nobody has a key yet. Make one with: veri-desktop users add NAME --role admin")
+    collect_as_usual()
     running.run(
         location,
         host=host,

@@ -1,33 +1,36 @@
-"""`connect`, `checkout` and `sync`."""
+"""`connect`, `checkout`, `give-back`, `publish`, `results` and `sync`."""
 
 import sys
-from functools import partial
 from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
-from veri_desktop.cli.common import JsonOption, group, opened, progress_line, writing
-from veri_desktop.cli.output import say, say_json, warn
+from veri_desktop.cli.common import (
+    JsonOption,
+    QueueArgument,
+    YesOption,
+    group,
+    opened,
+    progress_line,
+    writing,
+)
+from veri_desktop.cli.keys import ask_for, keys_for
+from veri_desktop.cli.output import say, say_json, say_outcome, warn
 from veri_desktop.domain import sync_wording
 from veri_desktop.domain.errors import Invalid, VeriError
-from veri_desktop.domain.remote import Connection
 from veri_desktop.domain.wording import counted
 from veri_desktop.remotes import kinds
-from veri_desktop.remotes.kinds import KINDS, Credentials, Kind
+from veri_desktop.remotes.kinds import KINDS
 from veri_desktop.store import cache, cached_items, connections, queues
-from veri_desktop.store.database import Database
-from veri_desktop.sync import keys
 
 app = group()
-
-QueueName = Annotated[str, Argument(metavar="QUEUE")]
 
 
 @app.command()
 def connect(
-    kind_name: Annotated[str, Argument(metavar="|".join(KINDS))],
-    url: Annotated[str, Argument(metavar="URL")],
+    kind_name: Annotated[str, Argument(metavar="|".join(KINDS), help="The kind of server.")],
+    url: Annotated[str, Argument(metavar="URL", help="Its address.")],
     name: Annotated[str, Option(help="What to call it. Default: its host name.")] = "",
     ask: Annotated[bool, Option("--ask", help="Ask for the key, even if one is found.")] = False,
     allow_http: Annotated[bool, Option("--allow-http", help="Allow no encryption.")] = False,
@@ -48,7 +51,7 @@ def connect(
     if offer:
         warn(f"Using the key {offer.origin}.")
     login = connecting.Login(
-        kind.name, url, offer.credentials if offer else _ask(kind), name, allow_http, key_file
+        kind.name, url, offer.credentials if offer else ask_for(kind), name, allow_http, key_file
     )
     with opened(None) as database:
         made = connecting.connect(database, login)
@@ -61,34 +64,12 @@ def connect(
         warn("There is no keychain, so the key was not saved. To save it, add --key-file.")
 
 
-def _ask(kind: Kind) -> Credentials:
-    if sys.stdin.isatty():
-        ask = partial(typer.prompt, default="", hide_input=True, show_default=False, err=True)
-        return {each.name: ask(each.label) for each in kind.credentials}
-    given = {each.name: sys.stdin.readline().strip() for each in kind.credentials}
-    if any(each.required and not given[each.name] for each in kind.credentials):
-        variables = " and ".join(each.variable for each in kind.credentials)
-        raise Invalid(
-            f"No key was given. Pipe it in, or set {variables}, with {kind.url_variables[0]} set "
-            "to this address."
-        )
-    return given
-
-
-def _keys_for(database: Database, connection: Connection) -> keys.HeldKeys:
-    saved = keys.load(database, connection)
-    if saved is None and sys.stdin.isatty():
-        warn(f"The key for {connection.name} is not saved.")
-        saved = KINDS[connection.kind].checked(_ask(KINDS[connection.kind]))
-    return {connection.id: saved} if saved else {}
-
-
 @app.command()
 def checkout(
-    reference: QueueName,
+    reference: QueueArgument,
     count: Annotated[int, Option(min=1, max=100_000, help="How many more items to take.")] = 100,
     days: Annotated[float, Option(min=0.001, max=30, help="How long you will be away.")] = 3,
-    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask after a warning.")] = False,
+    yes: YesOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Take a server's items, with all their content, to review offline."""
@@ -103,16 +84,13 @@ def checkout(
             warn(warning)
             if sys.stdin.isatty() and not yes:
                 typer.confirm("Take them anyway?", abort=True, err=True)
-        held = _keys_for(database, server)
+        held = keys_for(database, server)
         taken = engine.check_out(database, queue.id, count, minutes, held, report)
-    if as_json:
-        say_json(taken)
-    else:
-        say(taken.summary)
+    say_outcome(taken, as_json)
 
 
 @app.command("give-back")
-def give_back(reference: QueueName) -> None:
+def give_back(reference: QueueArgument) -> None:
     """Give back the items that you took and have not touched."""
     with writing(None) as tx:
         queue = queues.find(tx, reference, on_server=True)
@@ -123,7 +101,7 @@ def give_back(reference: QueueName) -> None:
 
 @app.command()
 def publish(
-    reference: QueueName, to: Annotated[str, Option(metavar="CONNECTION", help="The server.")]
+    reference: QueueArgument, to: Annotated[str, Option(metavar="CONNECTION", help="The server.")]
 ) -> None:
     """Copy a local queue to a team server, with its judges' scores and your reviews."""
     from veri_desktop.store.tables import LOCAL
@@ -132,13 +110,27 @@ def publish(
     with opened(None) as database, progress_line() as report:
         with database.read() as tx:
             queue, server = queues.find(tx, reference, LOCAL), connections.find(tx, to)
-        done = managing.publish(database, queue.id, server.id, _keys_for(database, server), report)
+        done = managing.publish(database, queue.id, server.id, keys_for(database, server), report)
+    say(done.summary)
+
+
+@app.command()
+def results(reference: QueueArgument) -> None:
+    """Bring the whole team's reviews of a server's queue here, to calibrate and export."""
+    from veri_desktop.sync import engine
+    from veri_desktop.sync.results import fetch
+
+    with opened(None) as database, progress_line() as report:
+        with database.read() as tx:
+            queue = queues.find(tx, reference, on_server=True)
+        held = keys_for(database, engine.server_of(database, queue.id))
+        done = fetch(database, queue.id, held, report)
     say(done.summary)
 
 
 @app.command()
 def sync(
-    only: Annotated[str | None, Argument(metavar="[CONNECTION]")] = None,
+    only: Annotated[str | None, Argument(metavar="[CONNECTION]", help="Only this server.")] = None,
     wait: Annotated[
         float, Option(min=0, help="Seconds to wait out a rate limit or a confirmation.")
     ] = 60,
@@ -150,7 +142,7 @@ def sync(
     with opened(None) as database, progress_line() as report:
         with database.read() as tx:
             chosen = [connections.find(tx, only)] if only else connections.listing(tx)
-        done = [engine.sync(database, c, _keys_for(database, c), wait, report) for c in chosen]
+        done = [engine.sync(database, c, keys_for(database, c), wait, report) for c in chosen]
     if as_json:
         say_json(
             [

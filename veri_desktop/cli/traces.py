@@ -8,10 +8,12 @@ from veri_desktop.cli import filters
 from veri_desktop.cli.common import (
     DatabaseOption,
     JsonOption,
+    LimitOption,
     group,
     opened,
     progress_line,
     reading,
+    with_shared_options,
     writing,
 )
 from veri_desktop.cli.output import say, say_json, say_table
@@ -27,34 +29,19 @@ TraceId = Annotated[str, Argument(metavar="ID", help="Its request id, or its tar
 
 
 @app.command("list")
+@with_shared_options
 def list_traces(
-    search: filters.Search = "",
-    application: filters.Application = None,
-    experiment: filters.Experiment = None,
-    target_type: TargetKind = "trace",
-    since: filters.Time = None,
-    until: filters.Time = None,
-    status: filters.Status = None,
-    name: filters.TraceName = None,
-    metadata: filters.Metadata = None,
-    min_latency_ms: float | None = None,
-    max_latency_ms: float | None = None,
-    min_cost: float | None = None,
-    max_cost: float | None = None,
-    config: filters.Config = None,
-    passed: filters.Passed = None,
-    label: filters.Label = None,
-    min_score: float | None = None,
-    max_score: float | None = None,
-    limit: filters.Limit = 50,
+    chosen: filters.Traces,
+    target_type: Annotated[TargetKind, Option(help="What to list.")] = "trace",
+    limit: LimitOption = 50,
     after: Annotated[str | None, Option(help="The last target id of the page before.")] = None,
     as_json: JsonOption = False,
     database: DatabaseOption = None,
 ) -> None:
     """List traces, the most recently added first."""
-    wanted = filters.trace_filter(locals() | {"kinds": (target_type,)})
+    wanted = chosen.trace_filter(target_type)
     with opened(database) as workspace, progress_line() as report:
-        if search:
+        if chosen.search:
             search_index.update_index(workspace, report)
         rows = browsing.page(workspace, wanted, after, limit + 1, report)
     if as_json:
@@ -106,7 +93,7 @@ def show(
 @app.command()
 def comment(
     trace: TraceId,
-    text: Annotated[str, Argument(metavar="TEXT")],
+    text: Annotated[str, Argument(metavar="TEXT", help="What to say.")],
     application: filters.Application = None,
     database: DatabaseOption = None,
 ) -> None:

@@ -4,18 +4,27 @@ from typing import Annotated
 
 import typer
 
-from veri_desktop.cli.common import DatabaseOption, JsonOption, group, reading, writing
+from veri_desktop.cli.common import (
+    DatabaseOption,
+    JsonOption,
+    QueueArgument,
+    group,
+    reading,
+    writing,
+)
 from veri_desktop.cli.output import say, say_json, say_table, warn
 from veri_desktop.domain.users import Role
 from veri_desktop.store import queues, users
 from veri_desktop.store.tables import LOCAL
 
-app = group("users", "Keys to the team server.")
+app = group("users", "Make and end keys to the team server.")
+
+Person = Annotated[str, typer.Argument(metavar="NAME", help="The person or program.")]
 
 
 @app.command()
 def add(
-    name: str,
+    name: Person,
     role: Annotated[
         Role, typer.Option(help="An admin manages. An app only sends traces and scores.")
     ] = "reviewer",
@@ -41,7 +50,7 @@ def list_users(as_json: JsonOption = False, database: DatabaseOption = None) -> 
 
 
 @app.command()
-def revoke(name: str, database: DatabaseOption = None) -> None:
+def revoke(name: Person, database: DatabaseOption = None) -> None:
     """End a key at once. The person's reviews stay, and adding them again gives a new key."""
     with writing(database) as tx:
         user = users.revoke(tx, name)
@@ -50,8 +59,10 @@ def revoke(name: str, database: DatabaseOption = None) -> None:
 
 @app.command()
 def assign(
-    queue: str,
-    names: Annotated[list[str] | None, typer.Argument()] = None,
+    queue: QueueArgument,
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[NAME]...", help="Its reviewers.")
+    ] = None,
     everyone: Annotated[bool, typer.Option("--everyone", help="Open it to all again.")] = False,
     database: DatabaseOption = None,
 ) -> None:

@@ -11,6 +11,7 @@ from veri_desktop.domain.errors import NotFound
 from veri_desktop.domain.targets import Content, NewTarget, Path, Target, withhold_in
 from veri_desktop.domain.wording import printable
 from veri_desktop.store.database import AnyRow, Transaction
+from veri_desktop.store.prepared import Prepared
 from veri_desktop.store.tables import LOCAL, batches, contents, targets
 
 WITH_CONTENT = select(
@@ -23,7 +24,7 @@ WITH_CONTENT = select(
     contents.c.source,
     contents.c.layout,
 ).outerjoin_from(targets, contents)
-_BY_ID = WITH_CONTENT.where(targets.c.id == bindparam("target"))
+_BY_ID = Prepared(WITH_CONTENT.where(targets.c.id == bindparam("target")))
 _NAMESAKES = select(
     targets.c.external_id, targets.c.digest, targets.c.kind, targets.c.application, targets.c.id
 ).where(
