@@ -28,6 +28,7 @@ class Tour:
         self.queue = queue
         self.admin = server.client("root", "admin")
         self.ana, self.ben, self.earlier = map(server.client, ("ana", "ben", "earlier"))
+        self.newcomer = server.client("newcomer")
         self.times = defaultdict(list)  # In milliseconds, by case.
 
     def call(self, route, note="", body=None, query=None, *, by=None, bulk=False, **names):
@@ -141,6 +142,8 @@ class Tour:
         call("POST /v1/scores", body=score | {"request_id": f"trace_{number + 1}"})
         call(scores)
         call(scores, "a reviewer’s", by=self.ana)
+        call(scores, "a newcomer’s", by=self.newcomer)
+        call(scores, "a large deployment’s", query={"deployment_id": "default"})
         call(scores, "an evaluator’s", query={"evaluator": "correct"})
         call(scores, "a trace’s", query={"evaluator": "tone", "request_id": "trace_1"})
         call(scores, "a rare label", query={"evaluator": "tone", "label": "Average"})

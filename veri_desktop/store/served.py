@@ -1,27 +1,35 @@
 """What the team server reads. Nothing cached from another server passes through here."""
 
+import heapq
 import json
 from collections.abc import Sequence
+from contextlib import closing
 from datetime import datetime
-from typing import Any
+from itertools import islice
+from typing import Any, get_args
 
 from sqlalchemy import ColumnElement, bindparam, func, select
 
 from veri_desktop.domain.base import new_id
 from veri_desktop.domain.errors import NotFound
+from veri_desktop.domain.filters import TraceFilter
+from veri_desktop.domain.progress import silently
 from veri_desktop.domain.reviews import Review, Score
 from veri_desktop.domain.selection import ScoreFilter, outside_ids
 from veri_desktop.domain.targets import TargetKind
 from veri_desktop.domain.wire import PackedContent, TargetView
+from veri_desktop.store import browsing, narrowing, score_filters
 from veri_desktop.store import reviews as review_store
 from veri_desktop.store import scores as score_store
-from veri_desktop.store import selection
 from veri_desktop.store import settings as settings_store
-from veri_desktop.store.database import AnyRow, Transaction
+from veri_desktop.store.database import AnyRow, Database, Transaction
 from veri_desktop.store.items import AMONG
 from veri_desktop.store.prepared import Prepared
+from veri_desktop.store.score_filters import within
+from veri_desktop.store.steering import BY_KIND, FROM_SERVERS, WHEN, arrival
 from veri_desktop.store.tables import (
     LOCAL,
+    batches,
     contents,
     items,
     reviewers,
@@ -36,6 +44,7 @@ CONTENT_PER_REPLY = 32_000_000  # Characters.
 
 _IDS = targets.c.id.in_(bindparam("ids", expanding=True))
 _OURS = targets.c.connection_id == LOCAL
+_SERVED = (_OURS, published(targets))
 _VIEWS = select(targets, contents.c.source, contents.c.layout).outerjoin_from(targets, contents)
 _VIEWS_BY_ID = Prepared(_VIEWS.where(_IDS))
 _NAMES = Prepared(select(*targets.c["id", "kind", "application", "external_id"]).where(_IDS))
@@ -120,44 +129,65 @@ def score_page(
 ) -> list[Score]:
     """Newest first. With an `author`, only that person's."""
     query = score_store.CURRENT.join(targets, targets.c.id == scores.c.target_id)
-    query = query.where(*selection.score_conditions(tx, wanted))
     if author:
         query = query.where(scores.c.source == "human", scores.c.author == author)
     if after:
         query = query.where(scores.c.id < after)
-    return score_store.from_rows(tx, list(tx.all(query.order_by(scores.c.id.desc()).limit(limit))))
+    few = _few_targets(tx, wanted.experiment_id or wanted.deployment_id)
+    if few is not None:
+        query = query.where(narrowing.among(json.dumps(few)))
+    query = query.order_by(scores.c.id.desc()).limit(limit)
+    versions, rows = score_filters.versions(tx, wanted, LOCAL), list[AnyRow]()
+    # The index has one version's scores in order, and several versions' would all be sorted.
+    for one in [[version] for version in versions] if versions else [None]:
+        where = score_filters.conditions(wanted, one, LOCAL, per_target=few is not None)
+        rows += tx.all(query.where(*where))
+    return score_store.from_rows(tx, heapq.nlargest(limit, rows, key=lambda row: row.id))
 
 
-def _within(kind: TargetKind, application: str) -> list[ColumnElement[bool]]:
-    its = targets.c.application.in_(selection.applications_called(application))
-    return [_OURS, targets.c.kind == kind, its, published(targets)]
+def _few_targets(tx: Transaction, application: str | None) -> list[int] | None:
+    if application is None or not tx.is_sqlite:
+        return None
+    its = TraceFilter(kinds=get_args(TargetKind), application=application)
+    return narrowing.few_rows(tx, narrowing.leads(tx, its, None))
+
+
+def _its(kind: TargetKind, application: str) -> list[ColumnElement[bool]]:
+    called = score_filters.applications_called(application)
+    return [targets.c.kind == kind, targets.c.application.in_(called)]
 
 
 def trace_page(
-    tx: Transaction,
-    application: str,
-    period: tuple[datetime | None, datetime | None],
-    *,
-    offset: int,
-    limit: int,
+    database: Database, wanted: TraceFilter, *, offset: int, limit: int
 ) -> tuple[list[tuple[TargetView, datetime]], int]:
-    """Traces with their times, last to arrive first, and how many there are in all."""
-    where = _within("trace", application)
-    moment = func.coalesce(targets.c.occurred_at, targets.c.created_at)
-    since, until = period
-    where += [moment >= since] if since else []
-    where += [moment <= until] if until else []
-    query = select(targets.c.id, moment).where(*where).order_by(targets.c.id.desc())
-    rows = tx.all(query.offset(offset).limit(limit))
-    found = views(tx, [row.id for row in rows])
-    total = tx.scalar(select(func.count()).select_from(targets).where(*where))
+    """An application's traces in a period, last to arrive first, and how many there are in all."""
+    with database.read() as tx:
+        total, columns = _count(tx, wanted), select(targets.c.id, WHEN).where(_OURS)
+        # Knowing where the matches end spares a search for more.
+        end = min(offset + limit, total) if offset < total else 0
+        with closing(browsing.matches(database, tx, wanted, columns, None, silently)) as matches:
+            rows = list(islice(matches, min(offset, end), end))
+        found = views(tx, [row.id for row in rows])
     return [(found[target_id], when) for target_id, when in rows], total
+
+
+def _count(tx: Transaction, wanted: TraceFilter) -> int:
+    application, period = wanted.application or "", (wanted.since, wanted.until)
+    if not any(period):
+        return browsing.total(tx, "trace", application)
+    count = select(func.count()).where(*_its("trace", application))
+    dated = count.where(*within(targets.c.occurred_at, *period))
+    undated = count.where(targets.c.occurred_at.is_(None), *within(targets.c.created_at, *period))
+    # Counting all from the index, less those that are not served, spares a look at each row.
+    hidden = targets.c.batch_id.in_(select(batches.c.id))
+    unserved = (count.where(which, *within(WHEN, *period)) for which in (hidden, FROM_SERVERS))
+    return int(tx.scalar(dated) + tx.scalar(undated) - sum(map(tx.scalar, unserved)))
 
 
 def trace(tx: Transaction, application: str, trace_id: str) -> tuple[TargetView, datetime]:
     """`trace_id` is ours, or the trace's request id."""
     for column in (targets.c.id, targets.c.external_id):
-        query = _VIEWS.where(column == trace_id, *_within("trace", application))
+        query = _VIEWS.where(column == trace_id, *_its("trace", application), *_SERVED)
         if row := tx.first(query.order_by(targets.c.id.desc())):
             return _view(row), row.occurred_at or row.created_at
     raise NotFound("This deployment has no such trace.")
@@ -167,14 +197,16 @@ def experiment_items(
     tx: Transaction, experiment_id: str, after: str | None, limit: int
 ) -> list[TargetView]:
     """In the order they arrived. `after` is the outside id of one of them."""
-    query = select(targets.c.id).where(*_within("experiment_item", experiment_id))
-    if not tx.first(query.limit(1)):
+    order = arrival(tx)
+    query = select(targets.c.id).where(*_its("experiment_item", experiment_id), *_SERVED)
+    listed = query.where(BY_KIND).order_by(order)
+    if not tx.first(listed.limit(1)):
         raise NotFound("There is no such experiment.")
     if after:
-        last = tx.scalar(query.where(targets.c.external_id == after).order_by(targets.c.id.desc()))
-        if last is None:
+        namesakes = query.with_only_columns(order).where(targets.c.external_id == after)
+        if (last := max(tx.run(namesakes).scalars(), default=None)) is None:
             raise NotFound("This experiment has no such item.")
-        query = query.where(targets.c.id > last)
-    ids = tx.run(query.order_by(targets.c.id).limit(limit)).scalars().all()
+        listed = listed.where(order > last)
+    ids = tx.run(listed.limit(limit)).scalars().all()
     found = views(tx, ids)
     return [found[target_id] for target_id in ids]

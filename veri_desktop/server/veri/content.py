@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from fastapi import Query, Response
 
 from veri_desktop.domain.exact_json import Json
+from veri_desktop.domain.filters import TraceFilter
 from veri_desktop.domain.selection import Instant, Ordinal
 from veri_desktop.domain.targets import ABSENT
 from veri_desktop.domain.wire import TargetView
@@ -43,11 +44,9 @@ def list_traces(
     since: Annotated[Instant | None, Query(alias="from")] = None,
     until: Annotated[Instant | None, Query(alias="to")] = None,
 ) -> Response:
-    offset = min((page - 1) * limit, 2**31 - 1)
-    with call.site.read() as tx:
-        found, total = served.trace_page(
-            tx, deployment_id, (since, until), offset=offset, limit=limit
-        )
+    wanted = TraceFilter(application=deployment_id, since=since, until=until)
+    offset = (page - 1) * limit
+    found, total = served.trace_page(call.site.database, wanted, offset=offset, limit=limit)
     paging = {"page": page, "limit": limit, "total_items": total}
     data = [_trace_shape(*trace) for trace in found]
     return reply(
