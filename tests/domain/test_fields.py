@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from veri_desktop.domain import exact_json, records
-from veri_desktop.domain.fields import as_number
+from veri_desktop.domain.fields import as_milliseconds, as_number
 from veri_desktop.domain.targets import ABSENT
 from veri_desktop.domain.times import as_nanoseconds, as_time
 
@@ -56,3 +56,11 @@ def test_amounts_are_read_as_spreadsheets_write_them():
         1200.5
     }
     assert {as_number(text) for text in ("1,200", "NaN", "about 2")} == {None}
+
+
+@pytest.mark.parametrize(
+    ("written", "unit", "milliseconds"),
+    [("1.5", "s", 1500), ("1201.5 ms", "ms", 1201.5), ("250ms", "s", 250), ("1,5 s", "ms", 1500)],
+)
+def test_a_unit_beside_a_duration_wins(written, unit, milliseconds):
+    assert as_milliseconds(written, unit) == milliseconds

@@ -128,7 +128,7 @@ def test_opening_a_pack_that_is_cancelled_at_any_point_leaves_nothing(db, queue,
             open_pack(expert, tmp_path / "out.veripack", cancel)
         with expert.read() as tx:
             assert (queues.summaries(tx), score_configs.latest(tx)) == ([], [])
-        assert browsing.count(expert, TraceFilter()) == 0
+        assert len(browsing.page(expert, TraceFilter())) == 0
 
 
 def test_two_experts_on_one_item_both_come_back_in_one_pack(db, queue, expert, tmp_path):

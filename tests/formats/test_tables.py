@@ -24,6 +24,7 @@ def read(path, **options):
     "template",
     [
         "id{0}input{0}output\n{1}",
+        "```csv\nid{0}input{0}output\n{1}```\n",
         "\ufeffsep={0}\n id {0}input{0}output\n{1}",
         "Answers{0}{0}\nExported{0}3 March{0}\n{0}{0}\n\nid{0}input{0}output\n\n{1}{0}{0}\n",
         "id{0}input{0}output{0}{0}\n{1}id{0}input{0}output{0}{0}\n",

@@ -26,7 +26,7 @@ def rows_in(db, *names):
 def visible(db, queue):
     with db.read() as tx:
         size = queues.counts(tx, queue.id).total
-    return size, browsing.count(db, TraceFilter())
+    return size, len(browsing.page(db, TraceFilter()))
 
 
 def stage(batch):

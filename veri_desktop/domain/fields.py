@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from veri_desktop.domain import exact_json
 from veri_desktop.domain.exact_json import Json, Number
@@ -49,6 +49,7 @@ _REFERENCE = re.compile(
     r"(\w+_)?(output|response|answer|completion|reply)"
 )
 _ALTERNATIVE = re.compile(r"(response|output|answer|completion)_?[a-d1-4]|chosen|rejected")
+_DURATION = re.compile(r"([\d.,\s]{1,30})(?:(ms)|s|sec|seconds)\s?", re.IGNORECASE)
 _MAX_METADATA_VALUE = 200
 _MAX_METADATA_FIELDS = 50
 
@@ -158,6 +159,14 @@ def as_number(value: Json) -> float | None:
             text = text.replace(min(",.", key=text.index), "")
     number = parse_number(text)
     return float(number) if number is not None and abs(number) < 1e15 else None
+
+
+def as_milliseconds(value: Json, unit: Literal["ms", "s"]) -> float | None:
+    """A unit written beside the number wins over the field's own."""
+    if written := isinstance(value, str) and _DURATION.fullmatch(value):
+        value, unit = written[1], "ms" if written[2] else "s"
+    number = as_number(value)
+    return number if number is None or unit == "ms" else number * 1000
 
 
 def as_count(value: Json) -> int | None:

@@ -189,11 +189,11 @@ def _facts(
     if len(parts) == len(paths):
         return Facts(metadata=metadata)
     status = _STATUSES.get((as_label(values.get("status")) or "").lower())
-    seconds = as_number(values.get("seconds"))
+    latency = fields.as_milliseconds(values.get("seconds"), "s")
     return Facts(
         as_label(values.get("name")),
         "error" if values.get("error") else status,
-        as_number(values.get("milliseconds")) if seconds is None else seconds * 1000,
+        fields.as_milliseconds(values.get("milliseconds"), "ms") if latency is None else latency,
         as_number(values.get("cost")),
         fields.as_count(values.get("tokens") or fields.first(record.get("usage"), "total_tokens")),
         metadata,

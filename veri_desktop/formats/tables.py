@@ -167,6 +167,8 @@ def _below_header(rows: Iterator[Row | BadLine]) -> Records:
         line, cells = row
         if line <= header_line or cells == header:  # Joined files repeat their header.
             continue
+        if cells[0] == "```" and _filled(cells) == 1:  # It was copied from a chat, fence and all.
+            continue
         if _filled(cells[len(names) :]):
             yield BadLine(line, f"It has {len(cells)} cells, but the header has {len(names)}.")
             continue
