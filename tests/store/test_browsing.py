@@ -87,7 +87,7 @@ def test_each_filter_narrows_the_list(db, stocked):
     assert ids(db, metadata={"tags": "t2"}, application="shop") == [2]
     assert ids(db, application="other") == []
     assert ids(db, score=ScoreFilter(evaluator="correct", passed=False), search="plain") == [20, 10]
-    assert browsing.count(db, TraceFilter(search="plain")) == 22
+    assert len(browsing.page(db, TraceFilter(search="plain"))) == 22
     with db.read() as tx:
         assert browsing.applications(tx) == {"shop": 30}
 

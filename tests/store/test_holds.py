@@ -1,10 +1,12 @@
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
 from datetime import timedelta
 
 import pytest
 
 from tests.support.build import finish, make_queue
+from tests.support.history import History
 from veri_desktop.domain.errors import Conflict
 from veri_desktop.store import holds, items, queues, reviewers
 
@@ -89,3 +91,18 @@ def test_racing_reviewers_never_hold_more_slots_than_an_item_has(db, slots):
     with ThreadPoolExecutor(8) as pool:
         held = pool.map(grab, [person(db, f"p{n}") for n in range(8)])
     assert list(Counter(item for mine in held for item in mine).values()) == [slots] * 120
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_counts_and_lists_agree_with_each_items_own_status(db, clock, seed):
+    history, seen = History(db, clock, seed), set()
+    for _ in range(100):
+        history.go_on(2)
+        with db.read() as tx:
+            for queue in history.queues:
+                every = items.page(tx, queue.id)
+                seen |= {item.status for item in every}
+                for status, count in asdict(queues.counts(tx, queue.id)).items():
+                    such = [item for item in every if item.status == status]
+                    assert (count, items.page(tx, queue.id, status=status)) == (len(such), such)
+    assert seen >= {"pending", "reserved", "completed"}

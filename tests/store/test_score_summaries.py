@@ -1,6 +1,14 @@
+from collections import Counter
+from datetime import timedelta
+
+import pytest
+
 from tests.support.build import finish, make_queue
+from tests.support.history import SERVER, History
+from veri_desktop.domain.calibration import categories
 from veri_desktop.domain.selection import ScoreFilter
-from veri_desktop.store import score_summaries
+from veri_desktop.store import score_configs, score_summaries
+from veri_desktop.store.tables import LOCAL
 
 
 def test_figures_use_each_persons_latest_score_once_across_queues(db, clock):
@@ -32,3 +40,69 @@ def test_scores_are_paged_newest_first_with_author_and_target(db):
     assert [(r.external_id, r.score.answer, r.score.author_name) for r in rows] == [
         (f"req_{n}", n, "ana") for n in (3, 2, 1)
     ]
+
+
+def recount(tx, wanted, source, connection_id, same_scale):
+    """From the list of scores, one at a time."""
+    options = {"source": source, "connection_id": connection_id, "same_scale": same_scale}
+    latest = {}
+    for row in score_summaries.page(tx, ScoreFilter(), limit=9999, **options):
+        score = row.score
+        config = score.config
+        if wanted.evaluator:
+            named = score_configs.find(tx, wanted.evaluator)
+            config = named if same_scale and named.id == config.id else config
+            if config != named:
+                continue
+        if score.error is None:
+            latest.setdefault((config.version_id, score.source, score.author, score.target_id), row)
+    groups = {}
+    for (version_id, origin, *_), row in latest.items():
+        if wanted.deployment_id in (None, row.application) and (
+            wanted.since is None or row.score.created_at >= wanted.since
+        ):
+            groups.setdefault((version_id, origin), []).append(row.score)
+    return groups
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_summaries_equal_a_recount_whatever_has_happened(db, clock, seed):
+    history, offset, compared = History(db, clock, seed), timedelta(hours=5, minutes=45), 0
+    for _ in range(5):
+        history.go_on(30)
+        recently = clock() - timedelta(days=1)
+        for wanted, source, connection_id, same_scale in (
+            (ScoreFilter(), None, LOCAL, False),
+            (ScoreFilter(), None, SERVER, False),
+            (ScoreFilter(deployment_id="shop"), "human", LOCAL, False),
+            (ScoreFilter(since=recently), "judge", LOCAL, False),
+            (ScoreFilter(evaluator="tone@1"), None, LOCAL, False),
+            (ScoreFilter(evaluator="tone@2"), None, LOCAL, True),
+        ):
+            with db.read() as tx:
+                groups = recount(tx, wanted, source, connection_id, same_scale)
+                found = score_summaries.summaries(
+                    tx,
+                    wanted,
+                    source=source,
+                    utc_offset=offset,
+                    connection_id=connection_id,
+                    same_scale=same_scale,
+                )
+            assert {(one.config.version_id, one.source) for one in found} == groups.keys()
+            for one in found:
+                spec, given = one.config.spec, groups[one.config.version_id, one.source]
+                days = Counter((score.created_at + offset).date() for score in given)
+                assert {day.day: day.scores for day in one.days} == days
+                assert one.scores == len(given)
+                assert one.average == mean_of(spec.number_of(score.answer) for score in given)
+                assert one.pass_rate == mean_of(spec.passes(score.answer) for score in given)
+                if categories(spec):
+                    assert +Counter(one.distribution) == Counter(str(s.answer) for s in given)
+                compared += 1
+    assert compared > 100
+
+
+def mean_of(values):
+    known = [value for value in values if value is not None]
+    return pytest.approx(sum(known) / len(known)) if known else None

@@ -137,6 +137,10 @@ class Ratings:
     def ids(self, places: Array) -> list[str]:
         return [self.target_ids[place] for place in places.tolist()]
 
+    def in_order(self, places: Array) -> Array:
+        """As the targets arrived, which their numbers here say nothing about."""
+        return np.array(sorted(places.tolist(), key=self.target_ids.__getitem__), int)
+
     def passing(self, values: Array) -> Array:
         spec = self.spec
         if spec.pass_threshold is None:
@@ -164,7 +168,7 @@ class Ratings:
     def disagreements(self, verdicts: Verdicts) -> Array:
         """On a scale, the widest gaps come first."""
         shared = self.shared(verdicts)
-        places: Array = shared[~self._agrees(verdicts, shared)]
+        places = self.in_order(shared[~self._agrees(verdicts, shared)])
         if self.spec.type == "numeric" or self.spec.ordered:
             gaps = abs(self.reference[places] - verdicts.values[places])
             places = places[np.argsort(-gaps, kind="stable")]
@@ -173,18 +177,17 @@ class Ratings:
     def cell(self, verdicts: Verdicts, people: int, judge: int) -> Array:
         shared = self.shared(verdicts)
         in_row = self._classes(self.reference[shared]) == people
-        places: Array = shared[in_row & (self._classes(verdicts.values[shared]) == judge)]
-        return places
+        return self.in_order(shared[in_row & (self._classes(verdicts.values[shared]) == judge)])
 
     def changes(self, before: Verdicts, after: Verdicts) -> tuple[Array, Array]:
         """The targets fixed and the targets broken, among those that both have judged."""
         both = np.intersect1d(self.shared(before), self.shared(after), assume_unique=True)
         was, now = self._agrees(before, both), self._agrees(after, both)
-        return both[now & ~was], both[was & ~now]
+        return self.in_order(both[now & ~was]), self.in_order(both[was & ~now])
 
     def disputes(self) -> Array:
         """Ties first, since they count for nothing until they are settled; settled ones last."""
-        places = np.flatnonzero(self.disputed)
+        places = self.in_order(np.flatnonzero(self.disputed))
         urgency = self.is_settled[places].astype(int) - self.tied[places]
         return places[np.argsort(urgency, kind="stable")]
 

@@ -1,12 +1,12 @@
 """Lists targets by filter and search, the most recently added first."""
 
 import json
-import operator
-from collections.abc import Generator, Iterator
+from collections import Counter
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from datetime import datetime
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from sqlalchemy import ColumnElement, Select, exists, func, select
 
@@ -18,16 +18,17 @@ from veri_desktop.domain.selection import TargetRef
 from veri_desktop.domain.targets import TargetKind
 from veri_desktop.domain.text_search import Query, searchable
 from veri_desktop.domain.wording import counted, shortened
-from veri_desktop.store import names, search, selection
+from veri_desktop.store import names, narrowing, score_filters, search, selection
 from veri_desktop.store import targets as target_store
 from veri_desktop.store.database import AnyRow, Database, Transaction
-from veri_desktop.store.search import ROWID
-from veri_desktop.store.tables import LOCAL, score_configs, scores, targets
+from veri_desktop.store.score_filters import within
+from veri_desktop.store.steering import BY_KIND, FROM_SERVERS, ROWID, WHEN, arrival, unindexed
+from veri_desktop.store.tables import LOCAL, batches, score_configs, scores, targets
 
 AnySelect = Select[*tuple[Any, ...]]
 
-WHEN = func.coalesce(targets.c.occurred_at, targets.c.created_at)
 _FIRST_CANDIDATES = 500
+_FEW_TO_READ = 500  # Records that take less time to read than the word index takes to rule out.
 
 
 class TraceRow(NamedTuple):
@@ -66,12 +67,8 @@ def page(
         return [TraceRow(*row) for row in islice(rows, limit)]
 
 
-def count(database: Database, wanted: TraceFilter, report: Report = silently) -> int:
-    """With a search, this reads every match, so it is bulk work."""
-    with database.read() as tx:
-        if not Query(wanted.search).terms:
-            return int(tx.scalar(select(func.count()).where(*_conditions(tx, wanted))))
-        return sum(1 for _ in matches(database, tx, wanted, select(targets.c.id), None, report))
+def count(database: Database, wanted: TraceFilter) -> int:
+    return len(page(database, wanted, limit=2**31))
 
 
 def find(tx: Transaction, reference: str, application: str | None = None) -> str:
@@ -87,9 +84,28 @@ def find(tx: Transaction, reference: str, application: str | None = None) -> str
 
 def applications(tx: Transaction) -> dict[str, int]:
     """How many targets each has. "" stands for those that have no application."""
-    query = select(targets.c.application, func.count()).where(target_store.published(targets))
-    rows = tx.all(query.group_by(targets.c.application).order_by(targets.c.application))
-    return {row[0]: row[1] for row in rows}
+    counts: Counter[str] = Counter()
+    for kind in get_args(TargetKind):
+        counts += _by_application(tx, kind)
+    return dict(sorted(counts.items()))
+
+
+def total(tx: Transaction, kind: TargetKind, application: str) -> int:
+    """How many the application has, leaving out those that were copied from servers."""
+    its = targets.c.application.in_(score_filters.applications_called(application))
+    copies = select(func.count()).where(FROM_SERVERS, targets.c.kind == kind, its)
+    return _by_application(tx, kind, its).total() - int(tx.scalar(copies))
+
+
+def _by_application(tx: Transaction, kind: TargetKind, *where: ColumnElement[bool]) -> Counter[str]:
+    """Counting all from the index, less the hidden, spares a look at each one's row."""
+    counts = select(targets.c.application, func.count()).where(targets.c.kind == kind, *where)
+    counts = counts.group_by(targets.c.application)
+    hidden = counts.where(targets.c.batch_id.in_(select(batches.c.id)))
+    shown, unseen = (
+        Counter({row[0]: row[1] for row in tx.all(q)}) for q in (counts.where(BY_KIND), hidden)
+    )
+    return shown - unseen
 
 
 def matches(
@@ -101,16 +117,9 @@ def matches(
     report: Report,
 ) -> Generator[AnyRow]:
     """Rows of `columns`, which must include `targets.c.id`, fetched as they are asked for."""
-    order: ColumnElement[Any] = ROWID if database.is_sqlite else targets.c.id
-    query = columns.where(*_conditions(tx, wanted)).order_by(order.desc())
-    highest = None
-    if after is not None:
-        highest = tx.scalar(select(order).where(targets.c.id == after))
-        query = query.where(order < highest)
     text = Query(wanted.search)
-    words = text.words() if database.is_sqlite else []
     looked_at = 0
-    for part in _narrowed(database, tx, query, words, highest) if words else [query]:
+    for part in _parts(database, tx, wanted, columns, after):
         with tx.run(part.execution_options(stream_results=True)) as rows:
             for row in rows:
                 if (looked_at := looked_at + 1) % 1000 == 0:
@@ -119,12 +128,45 @@ def matches(
                     yield row
 
 
+def _parts(
+    database: Database, tx: Transaction, wanted: TraceFilter, columns: AnySelect, after: str | None
+) -> Iterable[AnySelect]:
+    """Queries that, one after another, give all that fits the filter apart from its search."""
+    order, below, versions = arrival(tx), None, None
+    query = columns.where(*_conditions(tx, wanted)).order_by(order.desc())
+    if wanted.score:
+        config = wanted.score.evaluator
+        owner = names.find(tx, score_configs, config.partition("@")[0]) if config else None
+        connection_id = owner.connection_id if owner else LOCAL
+        versions = score_filters.versions(tx, wanted.score, connection_id)
+        scored = score_filters.conditions(wanted.score, versions, connection_id, per_target=True)
+        query = query.where(exists().where(scores.c.target_id == targets.c.id, *scored))
+    if after is not None:
+        below = tx.scalar(select(order).where(targets.c.id == after))
+        if below is None:
+            raise NotFound(
+                f"There is no target with the id “{shortened(after, 120)}” to go on from."
+            )
+    # Given two upper bounds on row numbers, SQLite may walk down from the higher.
+    bounded = query if below is None else query.where(order < below)
+    if not tx.is_sqlite:
+        return [bounded]
+    query = query if below is None else query.where(unindexed(order) < below)
+    words, leads = Query(wanted.search).words(), narrowing.leads(tx, wanted, versions)
+    few = narrowing.few_rows(tx, leads)
+    if few is not None and (not words or len(few) <= _FEW_TO_READ):
+        return [query.where(narrowing.among(json.dumps(few)))]
+    if words:
+        return _by_words(database, tx, bounded, words, below)
+    return narrowing.in_parts(tx, query, leads, below)
+
+
 def _holds(tx: Transaction, target_id: str, text: Query) -> bool:
     target = target_store.get(tx, target_id)
     return bool(target.content and text.matches(searchable(target.external_id, target.content)))
 
 
-def _narrowed(
+def _by_words(
     database: Database,
     tx: Transaction,
     query: AnySelect,
@@ -141,33 +183,26 @@ def _narrowed(
             rows, lowest = index.rows(words, highest, limit)
             if stale := [row for row in changed if lowest <= row <= highest]:
                 rows = json.dumps(json.loads(rows) + stale)
-            listed = func.json_each(rows).table_valued("value")
-            yield query.where(ROWID.in_(select(listed.c.value)))
+            yield query.where(narrowing.among(rows))
             highest, limit = lowest - 1, min(limit * 16, 200_000)
 
 
 def _conditions(tx: Transaction, wanted: TraceFilter) -> list[ColumnElement[bool]]:
-    comparisons: tuple[tuple[Any, Any, Any], ...] = (
-        (targets.c.status, operator.eq, wanted.status),
-        (WHEN, operator.ge, wanted.since),
-        (WHEN, operator.le, wanted.until),
-        (targets.c.latency_ms, operator.ge, wanted.min_latency_ms),
-        (targets.c.latency_ms, operator.le, wanted.max_latency_ms),
-        (targets.c.cost, operator.ge, wanted.min_cost),
-        (targets.c.cost, operator.le, wanted.max_cost),
-    )
-    where = [compare(column, value) for column, compare, value in comparisons if value is not None]
+    """Those on the target's own row."""
+    # SQLite would sort all that these two indexes give, however many.
+    latency, cost = (unindexed(c) if tx.is_sqlite else c for c in targets.c["latency_ms", "cost"])
+    where = [
+        *within(WHEN, wanted.since, wanted.until),
+        *within(latency, wanted.min_latency_ms, wanted.max_latency_ms),
+        *within(cost, wanted.min_cost, wanted.max_cost),
+    ]
+    if wanted.status is not None:
+        where.append(targets.c.status == wanted.status)
     if wanted.application is not None:
-        where.append(targets.c.application.in_(selection.applications_called(wanted.application)))
+        called = score_filters.applications_called(wanted.application)
+        where.append(targets.c.application.in_(called))
     if wanted.name:
         where.append(targets.c.name.icontains(wanted.name, autoescape=True))
     for key, value in wanted.metadata.items():
         where.append(targets.c.metadata.contains(metadata_line(key, value), autoescape=True))
-    if wanted.score:
-        config = wanted.score.evaluator
-        owner = names.find(tx, score_configs, config.partition("@")[0]) if config else None
-        scored = selection.score_conditions(
-            tx, wanted.score, owner.connection_id if owner else LOCAL, per_target=True
-        )
-        where.append(exists().where(scores.c.target_id == targets.c.id, *scored))
     return [*where, targets.c.kind.in_(wanted.kinds), target_store.published(targets)]

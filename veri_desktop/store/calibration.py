@@ -74,9 +74,9 @@ def work_out(
     with database.read() as tx:
         ratings, verdicts = judged(tx, pin, judge)
         config, scored = ratings.config, ratings.ids(np.flatnonzero(~np.isnan(verdicts.values)))
-        drawn = draws.of_config(database, tx, config.id, scored)
+        drawn = draws.of_config(database, tx, config, scored)
         rate = pass_rate(ratings, verdicts, drawn, known_random=known_random)
-        earlier = (v for v in rating_store.on_scale(tx, config) if v.version < config.version)
+        earlier = (v for v in score_configs.on_scale(tx, config) if v.version < config.version)
         revised = any(prompt_of(v.spec) not in ("", prompt_of(config.spec)) for v in earlier)
     return Calibration(
         ratings,

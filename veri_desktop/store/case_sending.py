@@ -19,6 +19,7 @@ from veri_desktop.store import bulk, cases, datasets, filling, queues, ratings
 from veri_desktop.store import targets as target_store
 from veri_desktop.store.database import Database, Transaction
 from veri_desktop.store.reviews import STANDING
+from veri_desktop.store.steering import BY_KIND
 from veri_desktop.store.tables import reviews, revisions, targets
 
 _ROWS_PER_COMMIT = 20
@@ -56,7 +57,7 @@ def sample_to_queue(
     """Makes a queue of a fresh random sample of everything, and gives its id."""
     kind: TargetKind = "thread" if config.spec.scope == "thread" else "trace"
     with database.write() as tx:
-        if not tx.first(select(targets.c.id).where(targets.c.kind == kind).limit(1)):
+        if not tx.first(select(targets.c.id).where(BY_KIND, targets.c.kind == kind).limit(1)):
             raise Invalid(f"There are no {kind}s to draw from. Open a file first.")
         name = queues.unused_name(tx, f"{config.name[:80]}-sample")
         queue = queues.create(tx, QueueSettings.checked(name=name, target_type=kind), [config])

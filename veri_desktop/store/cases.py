@@ -11,8 +11,7 @@ from veri_desktop.domain.calibration import Case, Cause, Judge, Said, prompt_of
 from veri_desktop.domain.errors import Invalid
 from veri_desktop.domain.score_configs import Answer, ScoreConfig
 from veri_desktop.domain.statistics import Array
-from veri_desktop.store import blindness, settings
-from veri_desktop.store import ratings as rating_store
+from veri_desktop.store import blindness, score_configs, settings
 from veri_desktop.store import scores as score_store
 from veri_desktop.store.calibration_tables import causes, settlements
 from veri_desktop.store.database import AnyRow, Transaction
@@ -86,7 +85,7 @@ def read(
 ) -> list[Case]:
     """Up to a few thousand. The cause is the one marked for the last of the judges."""
     spec = ratings.spec
-    version_ids = [version.version_id for version in rating_store.on_scale(tx, ratings.config)]
+    version_ids = [version.version_id for version in score_configs.on_scale(tx, ratings.config)]
     query = _SAID.where(
         scores.c.target_id.in_(target_ids), unindexed(scores.c.version_id).in_(version_ids)
     )
@@ -169,7 +168,9 @@ def settle(
         raise Invalid("Reviewers do not differ on this item, so there is nothing to settle.")
     tx.run(
         settlements.delete().where(
-            settlements.c.version_id.in_([v.version_id for v in rating_store.on_scale(tx, config)]),
+            settlements.c.version_id.in_(
+                [v.version_id for v in score_configs.on_scale(tx, config)]
+            ),
             settlements.c.target_id == target_id,
         )
     )

@@ -31,6 +31,7 @@ from veri_desktop.domain.selection import ScoreFilter, TargetRef
 from veri_desktop.domain.wording import shortened
 from veri_desktop.store import browsing, bulk, items, queues, selection
 from veri_desktop.store.database import Database, Transaction
+from veri_desktop.store.steering import WHEN
 from veri_desktop.store.tables import additions, contents, scores, targets
 
 _NO_VALUE = "(none)"
@@ -115,7 +116,7 @@ def _stratum_column(tx: Transaction, by: str | None, connection_id: str) -> Colu
     if by in ("status", "name", "application"):
         return targets.c[by]
     if by == "day":
-        return browsing.WHEN
+        return WHEN
     if not by.startswith("score:"):
         return targets.c.metadata
     wanted = ScoreFilter(evaluator=by.removeprefix("score:"))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import bindparam, exists, select
 
-from veri_desktop.domain.calibration import check_comparable, same_scale
+from veri_desktop.domain.calibration import check_comparable
 from veri_desktop.domain.filters import TraceFilter
 from veri_desktop.domain.progress import Report
 from veri_desktop.domain.queues import SCOPES_FOR
@@ -15,6 +15,7 @@ from veri_desktop.store import browsing, score_configs, search
 from veri_desktop.store import scores as score_store
 from veri_desktop.store.database import Database, Transaction
 from veri_desktop.store.items import IN_QUEUE
+from veri_desktop.store.score_filters import current
 from veri_desktop.store.tables import contents, items, scores, targets
 from veri_desktop.store.targets import published
 
@@ -52,11 +53,7 @@ def work_for(
     query = select(targets.c.id).where(
         targets.c.kind.in_(kinds), exists().where(contents.c.target_id == targets.c.id)
     )
-    judged = select(scores.c.target_id).where(
-        scores.c.version_id == config.version_id,
-        scores.c.source == "judge",
-        scores.c.author == judge,
-    )
+    judged = select(scores.c.target_id).where(*current([config], "judge"), scores.c.author == judge)
     with database.read() as tx:
         if choice.wanted:
             chosen = [
@@ -66,14 +63,8 @@ def work_for(
             query = query.join_from(items, targets).where(IN_QUEUE).order_by(items.c.position)
             chosen = list(tx.run(query, queue=choice.queue_id).scalars())
         else:
-            versions = score_configs.versions(tx, config.id)
             labelled = select(scores.c.target_id).where(
-                scores.c.version_id.in_(
-                    [v.version_id for v in versions if same_scale(v.spec, config.spec)]
-                ),
-                scores.c.source == "human",
-                ~scores.c.superseded,
-                published(scores),
+                *current(score_configs.on_scale(tx, config), "human"), published(scores)
             )
             chosen = list(
                 tx.run(query.where(targets.c.id.in_(labelled)).order_by(targets.c.id)).scalars()

@@ -56,7 +56,9 @@ _ANY_REVIEW = (
     .limit(1)
 )
 _ON_SERVER = Prepared(
-    select(remote_queues.c.counts).where(remote_queues.c.queue_id == bindparam("queue"))
+    select(remote_queues.c.counts, remote_queues.c.view).where(
+        remote_queues.c.queue_id == bindparam("queue")
+    )
 )
 
 
@@ -186,14 +188,16 @@ def counts(tx: Transaction, queue_id: str) -> Counts:
 def shown_counts(tx: Transaction, queue: Queue, here: Counts | None = None) -> Counts:
     """For a server's queue, its counts there, with what has been done here since."""
     here = here or counts(tx, queue.id)
-    there = None if queue.connection_id == LOCAL else tx.scalar(_ON_SERVER, queue=queue.id)
-    if there is None:
+    there = None if queue.connection_id == LOCAL else tx.first(_ON_SERVER, queue=queue.id)
+    if there is None or there.counts is None:
         return here
-    pending, reserved, completed, skipped, completed_here, skipped_here = json.loads(there)
+    pending, reserved, completed, skipped, completed_here, skipped_here = json.loads(there.counts)
     total = pending + reserved + completed + skipped
     more_completed, more_skipped = here.completed - completed_here, here.skipped - skipped_here
-    completed = min(max(completed + more_completed, 0), total)
-    skipped = min(max(skipped + more_skipped, 0), total - completed)
+    # Where an item needs several reviews, only the server can tell whether this one closes it.
+    if json.loads(there.view)["settings"]["reviews_per_item"] == 1:
+        completed = min(max(completed + more_completed, 0), total)
+        skipped = min(max(skipped + more_skipped, 0), total - completed)
     reserved = max(reserved - more_completed - more_skipped, here.open)
     reserved = min(reserved, total - completed - skipped)
     return Counts(total - reserved - completed - skipped, reserved, completed, skipped)

@@ -1,26 +1,30 @@
 """Reads everything that people and judges have said on one scale into arrays."""
 
+import re
 import secrets
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import count
 from json import loads
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import ColumnElement, Text, case, cast, exists, func, select, text
+from sqlalchemy import ColumnElement, Integer, Text, case, cast, exists, func, select, text
 
 from veri_desktop.domain.agreement import Answers, Ratings, Verdicts
-from veri_desktop.domain.calibration import Judge, categories, check_comparable, same_scale
+from veri_desktop.domain.calibration import Judge, categories, check_comparable
+from veri_desktop.domain.reviews import Source
 from veri_desktop.domain.score_configs import ScoreConfig
 from veri_desktop.domain.statistics import Array
-from veri_desktop.domain.wording import printable
+from veri_desktop.domain.wording import plain_number, printable
 from veri_desktop.store import score_configs
 from veri_desktop.store.calibration_tables import settlements
 from veri_desktop.store.database import Transaction
+from veri_desktop.store.score_filters import current
+from veri_desktop.store.steering import BY_ANSWER, unindexed
 from veri_desktop.store.tables import (
     batches,
-    config_versions,
     reviewers,
     reviews,
     revisions,
@@ -30,6 +34,8 @@ from veri_desktop.store.targets import published
 
 _SEPARATOR = "\x1f" + secrets.token_hex(3)  # In no label or name.
 _STEP_CHARACTERS = 100_000
+_PROBED = 1000
+_JUDGES: tuple[Source, ...] = ("judge", "api")
 
 HUMAN = scores.c.source == "human"
 # Spelled as its index spells it, without the “= 1” that would keep SQLite from using that.
@@ -51,6 +57,13 @@ _AMENDED_NOT_BLIND = exists().where(
 BLIND = ~_NOT_BLIND & (~scores.c.superseded | _AMENDED_NOT_BLIND)
 
 
+class _Coding(NamedTuple):
+    """An answer as text in SQL, and how to make a value of that."""
+
+    stored: ColumnElement[str]
+    read: Callable[[str], float]
+
+
 class _Rows(NamedTuple):
     targets: Array
     authors: Array
@@ -59,25 +72,42 @@ class _Rows(NamedTuple):
     author_ids: list[str]
 
 
-def on_scale(tx: Transaction, config: ScoreConfig) -> list[ScoreConfig]:
-    """The versions whose answers can be compared with this one's, oldest first."""
-    every = score_configs.versions(tx, config.id)
-    return [version for version in every if same_scale(version.spec, config.spec)]
-
-
 def last_judged_config(tx: Transaction, config_ids: Sequence[str]) -> str | None:
-    query = select(config_versions.c.config_id, config_versions.c.id)
-    owners = {version: config for config, version in tx.all(query) if config in config_ids}
-    judged = select(scores.c.version_id).where(~HUMAN, scores.c.version_id.concat("").in_(owners))
-    return owners.get(tx.scalar(judged.order_by(scores.c.id.desc()).limit(1)))
+    """The last judged that has labels to compare; else the last labelled; else the last judged."""
+    owned: dict[str, list[ScoreConfig]] = defaultdict(list)
+    for version in score_configs.every_version(tx):
+        if version.id in config_ids:
+            owned[version.id].append(version)
+
+    def newest_first(*sources: Source) -> list[str]:
+        latest = select(func.max(scores.c.created_at))
+        times = {
+            key: tx.scalar(latest.where(*current(its, *sources))) for key, its in owned.items()
+        }
+        return sorted(filter(times.get, times), key=times.__getitem__, reverse=True)
+
+    judged = newest_first(*_JUDGES)
+    compared = next((key for key in judged if _has_pair(tx, owned[key])), None)
+    return compared or next(iter(newest_first("human") + judged), None)
+
+
+def _has_pair(tx: Transaction, versions: list[ScoreConfig]) -> bool:
+    """Whether one of a few labels has a verdict beside it, or one of a few verdicts a label."""
+    on_it = unindexed(scores.c.version_id).in_([version.version_id for version in versions])
+    for one, other in ((current(versions, "human"), ~HUMAN), (current(versions, *_JUDGES), HUMAN)):
+        some = select(scores.c.target_id).where(*one).limit(_PROBED)
+        beside = select(scores.c.id).where(scores.c.target_id.in_(some.correlate(None)))
+        if tx.first(beside.where(on_it, other, ~scores.c.superseded).limit(1)):
+            return True
+    return False
 
 
 def latest_judged(tx: Transaction, config: ScoreConfig) -> ScoreConfig:
     """The newest version on today's scale that a judge has scored, or else the newest."""
-    versions = on_scale(tx, config)[::-1]
+    versions = score_configs.on_scale(tx, config)[::-1]
     for version in versions if len(versions) > 1 else ():
-        judged = select(scores.c.id).where(scores.c.version_id == version.version_id, ~HUMAN)
-        if tx.first(judged.where(published(scores)).limit(1)):
+        judged = select(scores.c.id).where(*current([version], *_JUDGES), published(scores))
+        if tx.first(judged.limit(1)):
             return version
     return versions[0]
 
@@ -85,26 +115,30 @@ def latest_judged(tx: Transaction, config: ScoreConfig) -> ScoreConfig:
 def load(tx: Transaction, config: ScoreConfig, *, every_version: bool = False) -> Ratings:
     """People's answers on any version of the scale, and the judges of this version or of all."""
     check_comparable(config)
-    versions = on_scale(tx, config)
+    versions = score_configs.on_scale(tx, config)
     version_ids = [version.version_id for version in versions]
     places: defaultdict[str, int] = defaultdict(count().__next__)
+    read = partial(_read, tx, _coding(config, versions), places)
     visible = [published(scores)] if tx.first(select(batches).limit(1)) else []
-    on_it = [scores.c.version_id.in_(version_ids), HUMAN, scores.c.error.is_(None), *visible]
-    # Few reviews have ever seen a verdict, and the list of them spares the rest a look-up.
-    blind = case((scores.c.review_id.in_(_SEEN), BLIND), else_=~scores.c.superseded)
-    people = _read(tx, config, places, *on_it, blind)
     seen_on = select(reviews.c.target_id).where(reviews.c.id.in_(_SEEN))
+    people = read(
+        BY_ANSWER,
+        scores.c.version_id.in_(version_ids),
+        scores.c.superseded.in_([False, True]),  # So that the index narrows by source too.
+        HUMAN,
+        scores.c.number.is_not(None),
+        # Few reviews have ever seen a verdict, and the list of them spares the rest a look-up.
+        case((scores.c.target_id.in_(seen_on), BLIND), else_=~scores.c.superseded),
+        *visible,
+    )
     unblind = select(func.count()).where(
         scores.c.target_id.in_(seen_on),
-        scores.c.version_id.concat("").in_(version_ids),  # So that SQLite starts from the targets.
+        unindexed(scores.c.version_id).in_(version_ids),
         ~scores.c.superseded,
         _NOT_BLIND,
     )
     judged = [
-        (
-            version,
-            _read(tx, config, places, ~HUMAN, scores.c.version_id == version.version_id, *visible),
-        )
+        (version, read(*current([version], *_JUDGES), *visible))
         for version in (versions if every_version else [config])
     ]
     places.default_factory = None
@@ -140,25 +174,38 @@ def _label_places(config: ScoreConfig) -> dict[str, float]:
     return {label: place for place, label in enumerate(labels)} | {"": np.nan}
 
 
-def _read(
-    tx: Transaction, config: ScoreConfig, places: dict[str, int], *where: ColumnElement[bool]
-) -> _Rows:
+def _coding(config: ScoreConfig, versions: list[ScoreConfig]) -> _Coding:
+    if config.spec.type == "numeric":
+        return _Coding(func.coalesce(cast(scores.c.number, Text), "nan"), float)
+    # Unlike a label, its number is in the index. It serves if it is small, whole and unambiguous.
+    places = _label_places(config)
+    pairs = {
+        (str(plain_number(version.spec.number_of(answer) or 0)), places[printable(str(answer))])
+        for version in versions
+        for answer in categories(version.spec)
+    }
+    by_number = dict(pairs)
+    if len(by_number) < len(pairs) or not all(re.fullmatch(r"-?\d{1,9}", n) for n in by_number):
+        return _Coding(func.coalesce(scores.c.label, ""), places.__getitem__)
+    number = cast(cast(scores.c.number, Integer), Text)
+    return _Coding(func.coalesce(number, ""), (by_number | {"": np.nan}).__getitem__)
+
+
+def _read(tx: Transaction, coding: _Coding, places: dict[str, int], *where: Any) -> _Rows:
     """Each column comes as one string: that is twice as quick as rows, and leaves Python free."""
-    numeric = config.spec.type == "numeric"
-    answer = cast(scores.c.number, Text) if numeric else scores.c.label
     query = select(
         func.aggregate_strings(scores.c.target_id, _SEPARATOR),
         func.aggregate_strings(scores.c.author, _SEPARATOR),
-        func.aggregate_strings(func.coalesce(answer, "nan" if numeric else ""), _SEPARATOR),
-        func.aggregate_strings(cast(scores.c.created_at, Text), _SEPARATOR),
+        func.aggregate_strings(coding.stored, _SEPARATOR),
+        func.aggregate_strings(cast(scores.c.created_at, Text), " "),
     )
     targets, by, answers, times = tx.run(query.where(*where)).one()
     authors: dict[str, int] = defaultdict(count().__next__)
     return _Rows(
         _column(targets, places.__getitem__, np.int64),
         _column(by, authors.__getitem__, np.int64),
-        _column(answers, float if numeric else _label_places(config).__getitem__, np.float64),
-        _column(times, int, np.int64),
+        _column(answers, coding.read, np.float64),
+        np.fromstring(times or "", np.int64, sep=" "),
         list(authors),
     )
 
@@ -186,12 +233,12 @@ def _latest(rows: _Rows) -> Answers:
 def _verdicts(config: ScoreConfig, rows: _Rows, names: dict[str, str], size: int) -> list[Verdicts]:
     """The judge to show first comes last: the one that began latest, if it gave any verdict."""
     latest, found = _latest(rows), []
-    for number, author in enumerate(rows.author_ids):
+    for number, author in sorted(enumerate(rows.author_ids), key=lambda e: e[1], reverse=True):
         its = latest.raters == number
         values = np.full(size, np.nan)
         values[latest.targets[its]] = latest.values[its]
         errors = int(np.isnan(latest.values[its]).sum())
-        rank = (errors < its.sum(), rows.times[rows.authors == number].min(), -number)
+        rank = (errors < its.sum(), rows.times[rows.authors == number].min())
         found.append(
             (rank, Verdicts(Judge(config, author, names.get(author, author)), values, errors))
         )

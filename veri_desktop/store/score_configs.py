@@ -8,6 +8,7 @@ from functools import lru_cache
 from sqlalchemy import bindparam, select
 
 from veri_desktop.domain.base import new_id
+from veri_desktop.domain.calibration import same_scale
 from veri_desktop.domain.errors import Forbidden, NotFound
 from veri_desktop.domain.remote import Connection
 from veri_desktop.domain.score_configs import ConfigSpec, ScoreConfig
@@ -101,6 +102,15 @@ def by_version_id(tx: Transaction, version_ids: Iterable[str]) -> dict[str, Scor
 def versions(tx: Transaction, config_id: str) -> list[ScoreConfig]:
     query = VERSIONS.where(score_configs.c.id == config_id).order_by(config_versions.c.version)
     return [from_row(row) for row in tx.all(query)]
+
+
+def on_scale(tx: Transaction, config: ScoreConfig) -> list[ScoreConfig]:
+    """The versions whose answers can be compared with this one's, oldest first."""
+    return [other for other in versions(tx, config.id) if same_scale(other.spec, config.spec)]
+
+
+def every_version(tx: Transaction) -> list[ScoreConfig]:
+    return [from_row(row) for row in tx.all(VERSIONS)]
 
 
 def latest(

@@ -3,23 +3,42 @@
 These show verdicts. Whoever displays one for a target calls `scores.mark_verdict_seen`.
 """
 
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import BigInteger, ColumnElement, case, exists, func, select, type_coerce
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Text,
+    case,
+    cast,
+    exists,
+    func,
+    null,
+    select,
+    type_coerce,
+    union_all,
+)
 
+from veri_desktop.domain.calibration import categories
 from veri_desktop.domain.reviews import Score, Source
-from veri_desktop.domain.score_configs import ConfigSpec, ScoreConfig
+from veri_desktop.domain.score_configs import Answer, ConfigSpec, ScoreConfig
 from veri_desktop.domain.selection import ScoreFilter
 from veri_desktop.domain.targets import TargetKind
-from veri_desktop.store import score_configs, selection
+from veri_desktop.store import score_configs, score_filters
 from veri_desktop.store import scores as score_store
 from veri_desktop.store.database import Transaction
-from veri_desktop.store.tables import LOCAL, scores, targets
+from veri_desktop.store.steering import FROM_SERVERS, unindexed
+from veri_desktop.store.tables import LOCAL, batches, reviews, scores, targets
+from veri_desktop.store.targets import published
 
 _DAY = 86_400_000_000  # In microseconds.
 _BINS = 10
+
+_Counts = dict[Answer | None, Counter[str]]  # By answer, then by day.
 
 
 class ScoreRow(NamedTuple):
@@ -49,11 +68,14 @@ class Summary:
     days: list[Day]
 
 
-def _conditions(
-    tx: Transaction, wanted: ScoreFilter, source: Source | None, connection_id: str
-) -> list[ColumnElement[bool]]:
-    where = selection.score_conditions(tx, wanted, connection_id)
-    return [*where, scores.c.source == source] if source else where
+def _versions(
+    tx: Transaction, wanted: ScoreFilter, connection_id: str, same_scale: bool
+) -> tuple[list[ScoreConfig] | None, ScoreConfig | None]:
+    """Those that the filter takes in, and the one that stands for them all, if one does."""
+    named = score_filters.versions(tx, wanted, connection_id)
+    if named and same_scale:
+        return score_configs.on_scale(tx, named[-1]), named[-1]
+    return named, None
 
 
 def page(
@@ -64,13 +86,20 @@ def page(
     after: str | None = None,
     limit: int = 100,
     connection_id: str = LOCAL,
+    same_scale: bool = False,
 ) -> list[ScoreRow]:
-    """The newest first. `after` is the id of the previous page's last score."""
+    """The newest first. `after` is the id of the previous page's last score.
+
+    With `same_scale`, the evaluator stands for every version that shares its scale.
+    """
+    versions, _ = _versions(tx, wanted, connection_id, same_scale)
     query = (
         score_store.CURRENT.add_columns(*(targets.c[name] for name in ScoreRow._fields[1:]))
         .join(targets, targets.c.id == scores.c.target_id)
-        .where(*_conditions(tx, wanted, source, connection_id))
+        .where(*score_filters.conditions(wanted, versions, connection_id))
     )
+    if source:
+        query = query.where(scores.c.source == source)
     if after:
         query = query.where(scores.c.id < after)
     rows = list(tx.all(query.order_by(scores.c.id.desc()).limit(limit)))
@@ -85,46 +114,103 @@ def summaries(
     source: Source | None = None,
     utc_offset: timedelta = timedelta(),
     connection_id: str = LOCAL,
+    same_scale: bool = False,
 ) -> list[Summary]:
-    """Reads every matching score, so it is bulk work. An author counts once for each target."""
-    later = scores.alias("later")
+    """An author counts once for each target. `same_scale` is as for `page`, and merges versions."""
+    versions, merged = _versions(tx, wanted, connection_id, same_scale)
+    versions = score_configs.every_version(tx) if versions is None else versions
+    where = score_filters.on_answers(wanted, versions)
+    where.append(scores.c.number.is_not(None) | scores.c.error.is_(None))
+    on_targets = score_filters.on_targets(wanted)
+    if on_targets or connection_id != LOCAL:
+        on_targets += [targets.c.id == scores.c.target_id, targets.c.connection_id == connection_id]
+        where.append(exists().where(*on_targets))
+    # All the scores come from one index. The few that do not count are then taken away.
+    every = [*score_filters.current(versions, *filter(None, [source])), *where]
+    surplus = [*_surplus(versions, connection_id, merged is not None), *where]
+    surplus += [scores.c.source == source] if source else []
+    groups: dict[tuple[str, Source], _Counts] = defaultdict(lambda: defaultdict(Counter))
+    for conditions, apply in ((every, Counter.update), (surplus, Counter.subtract)):
+        for config, origin, answer, days in _days(tx, versions, conditions, utc_offset):
+            apply(groups[(merged or config).version_id, origin][answer], days)
+    configs = {version.version_id: version for version in versions}
+    found = [_summary(configs[key], origin, counts) for (key, origin), counts in groups.items()]
+    found.sort(key=lambda one: (one.config.name.casefold(), one.config.version, one.source))
+    return [summary for summary in found if summary.scores]
+
+
+def _surplus(versions: list[ScoreConfig], connection_id: str, merged: bool) -> list[Any]:
+    """Scores that are hidden, are on a server's targets, or whose author has scored again."""
+    ids = [version.version_id for version in versions]
+    later, other = scores.alias("later"), scores.alias("other")
+    its_version = unindexed(later.c.version_id)
     scored_again = exists().where(
-        later.c.target_id == scores.c.target_id,
-        # Without the concatenation, SQLite may look through all of the version's scores.
-        later.c.version_id.concat("") == scores.c.version_id,
-        *(later.c[name] == scores.c[name] for name in ("source", "author")),
+        *(later.c[name] == scores.c[name] for name in ("target_id", "source")),
+        unindexed(later.c.author) == scores.c.author,
+        its_version.in_(ids) if merged else its_version == scores.c.version_id,
         later.c.id > scores.c.id,
         ~later.c.superseded,
         later.c.error.is_(None),
-        later.c.review_id.is_not(None),
+        ~exists().where(batches.c.id == later.c.batch_id),
     )
+    loose = select(other.c.target_id).where(
+        other.c.review_id.is_(None), unindexed(other.c.version_id).in_(ids)
+    )
+    reviewed = select(reviews.c.target_id)
+    suspects = [
+        select(other.c.target_id).where(other.c.batch_id.in_(select(batches.c.id))),
+        reviewed.group_by(reviews.c.target_id, reviews.c.reviewer_id).having(func.count() > 1),
+        loose.where(
+            unindexed(other.c.source) == "human",
+            reviewed.where(reviews.c.target_id == other.c.target_id).exists(),
+        ),
+    ]
+    if merged and len(ids) > 1:
+        suspects.append(loose.group_by(other.c.target_id).having(func.count() > 1))
+    unwanted = scored_again | ~published(scores)
+    if connection_id == LOCAL:
+        suspects.append(select(targets.c.id).where(FROM_SERVERS))
+        unwanted |= exists().where(targets.c.id == scores.c.target_id, FROM_SERVERS)
+    return [
+        scores.c.target_id.in_(union_all(*suspects)),
+        unindexed(scores.c.version_id).in_(ids),
+        ~scores.c.superseded,
+        unwanted,
+    ]
+
+
+def _days(
+    tx: Transaction,
+    versions: list[ScoreConfig],
+    where: list[ColumnElement[bool]],
+    utc_offset: timedelta,
+) -> Iterator[tuple[ScoreConfig, Source, Answer | None, list[str]]]:
+    """Each answer that was given, with the day of every time that it was. Text is no answer."""
+    answers = {
+        version.version_id: {version.spec.number_of(a): a for a in categories(version.spec)}
+        for version in versions
+    }
+    # Grouping as the index is ordered needs no sorting. Only labels that share a number prevent it.
+    alike = [v.version_id for v in versions if len(answers[v.version_id]) < len(v.spec.labels)]
+    label = case((scores.c.version_id.in_(alike), scores.c.label)) if alike else null()
     local = type_coerce(scores.c.created_at, BigInteger) + utc_offset // timedelta(microseconds=1)
-    each = (
-        select(
-            scores.c.version_id,
-            scores.c.source,
-            (local // _DAY).label("day"),
-            scores.c.number,
-            case((scores.c.number.is_not(None), scores.c.label)).label("label"),
-            scores.c.passed,
-        )
-        .join_from(scores, targets)
-        .where(*_conditions(tx, wanted, source, connection_id))
-        .where(scores.c.error.is_(None), ~scored_again)
-        .subquery()
+    key = scores.c["version_id", "source", "number"]
+    query = select(
+        *key, label.label("name"), func.aggregate_strings(cast(local // _DAY, Text), " ")
     )
-    groups: dict[tuple[str, Source], list[_Tally]] = {}
-    for version_id, origin, *tally in tx.all(select(each, func.count()).group_by(*each.c)):
-        groups.setdefault((version_id, origin), []).append(_Tally(*tally))
-    configs = score_configs.by_version_id(tx, {version_id for version_id, _ in groups})
-    found = [_summary(configs[key[0]], key[1], tallies) for key, tallies in groups.items()]
-    return sorted(found, key=lambda s: (s.config.name.casefold(), s.config.version, s.source))
+    query = query.where(*where).group_by(*key, *(["name"] if alike else []))
+    configs = {version.version_id: version for version in versions}
+    for version_id, source, number, name, days in tx.all(query):
+        config, answer = configs[version_id], answers[version_id].get(number, number)
+        if name is not None:
+            answer = score_store.answer_of(config.spec, number, name)
+        yield config, source, answer, days.split()
 
 
 class _Tally(NamedTuple):
     day: int
     number: float | None
-    label: str | None
+    label: str
     passed: bool | None
     times: int
 
@@ -134,7 +220,14 @@ def _mean(pairs: list[tuple[float | None, int]]) -> float | None:
     return sum(v * times for v, times in known) / sum(t for _, t in known) if known else None
 
 
-def _summary(config: ScoreConfig, source: Source, tallies: list[_Tally]) -> Summary:
+def _summary(config: ScoreConfig, source: Source, counts: _Counts) -> Summary:
+    tallies = []
+    for answer, days in counts.items():
+        number = None if answer is None else config.spec.number_of(answer)
+        passed = None if answer is None else config.spec.passes(answer)
+        tallies += [
+            _Tally(int(day), number, str(answer), passed, n) for day, n in days.items() if n > 0
+        ]
     by_day: dict[int, list[tuple[float | None, int]]] = {}
     for tally in tallies:
         by_day.setdefault(tally.day, []).append((tally.number, tally.times))
@@ -158,7 +251,7 @@ def _distribution(spec: ConfigSpec, tallies: list[_Tally]) -> dict[str, int]:
     if spec.type != "numeric":
         counts = dict.fromkeys([label.name for label in spec.labels] or ["False", "True"], 0)
         for tally in tallies:
-            counts[str(tally.label)] = counts.get(str(tally.label), 0) + tally.times
+            counts[tally.label] += tally.times
         return counts
     low, high = spec.bounds
     numbers = [(tally.number or 0, tally.times) for tally in tallies]

@@ -9,7 +9,7 @@ from veri_desktop.domain.base import new_id
 from veri_desktop.domain.errors import Conflict
 from veri_desktop.domain.reviews import NewScore, Score
 from veri_desktop.domain.score_configs import Answer, ConfigSpec
-from veri_desktop.domain.wording import plain_number
+from veri_desktop.domain.wording import plain_number, printable
 from veri_desktop.store import score_configs
 from veri_desktop.store.database import AnyRow, Transaction
 from veri_desktop.store.prepared import Prepared
@@ -50,6 +50,8 @@ def to_row(tx: Transaction, target_id: str, score: NewScore, **columns: Any) -> 
 
 
 def answer_of(spec: ConfigSpec, number: float | None, label: str | None) -> Answer | None:
+    if label and "\\" in label:  # It may have been stored with a character spelled out.
+        return next((one.name for one in spec.labels if printable(one.name) == label), label)
     if number is None or spec.type == "categorical":
         return label
     return bool(number) if spec.type == "boolean" else plain_number(number)

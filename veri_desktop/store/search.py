@@ -9,15 +9,14 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from sqlalchemy import BigInteger, ColumnElement, func, literal_column, select, type_coerce
+from sqlalchemy import BigInteger, func, select, type_coerce
 
 from veri_desktop.domain.progress import Progress, Report, silently
 from veri_desktop.domain.text_search import index_words, searchable
 from veri_desktop.store import targets as target_store
 from veri_desktop.store.database import Database, Transaction, storage_errors
+from veri_desktop.store.steering import ROWID
 from veri_desktop.store.tables import batches, targets
-
-ROWID: ColumnElement[int] = literal_column("targets.rowid")
 
 _STEP = 5000
 _UPDATED = type_coerce(targets.c.updated_at, BigInteger)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import get_args
 
-from sqlalchemy import ColumnElement, exists, func, select
+from sqlalchemy import ColumnElement, exists, select
 
 from veri_desktop.domain.errors import Invalid
 from veri_desktop.domain.queues import Queue
@@ -11,18 +11,15 @@ from veri_desktop.domain.selection import DEFAULT_APPLICATION, ScoreFilter, Targ
 from veri_desktop.domain.targets import Facts, NewTarget, TargetKind, digest_of
 from veri_desktop.domain.threads import thread_target
 from veri_desktop.domain.wording import printable, shortened
-from veri_desktop.store import score_configs, traces
+from veri_desktop.store import score_filters, traces
 from veri_desktop.store import targets as target_store
 from veri_desktop.store.database import AnyRow, Transaction
+from veri_desktop.store.score_filters import applications_called as applications_called
 from veri_desktop.store.tables import LOCAL, contents, scores, targets
 from veri_desktop.store.targets import published
 
 _CHUNK = 1000
 _CANDIDATES = select(targets).where(published(targets)).order_by(targets.c.id)
-
-
-def applications_called(name: str) -> list[str]:
-    return [name, ""] if name == DEFAULT_APPLICATION else [name]
 
 
 def resolve(
@@ -136,68 +133,20 @@ def from_scores(
         .where(*score_conditions(tx, wanted, queue.connection_id))
         .where(scores.c.error.is_(None), targets.c.kind.in_(kinds))
         .where(exists().where(contents.c.target_id == targets.c.id))
-        .group_by(scores.c.target_id)
-        .order_by(func.max(scores.c.id).desc())
+        .order_by(scores.c.id.desc())
     )
-    return list(tx.run(query.limit(limit)).scalars())
+    found: dict[str, None] = {}
+    with tx.run(query.execution_options(stream_results=True)) as rows:
+        for (target_id,) in rows:
+            if len(found) == limit:
+                break
+            found[target_id] = None
+    return list(found)
 
 
 def score_conditions(
     tx: Transaction, wanted: ScoreFilter, connection_id: str = LOCAL, *, per_target: bool = False
 ) -> list[ColumnElement[bool]]:
     """For a query that joins `scores` to `targets`, or a subquery that runs `per_target`."""
-    where = [~scores.c.superseded, published(scores), targets.c.connection_id == connection_id]
-    if wanted.evaluator is not None:
-        # For one target, the concatenation keeps SQLite off the index of every score of a version.
-        one_target = per_target or wanted.request_id or wanted.thread_id
-        version_id = scores.c.version_id.concat("") if one_target else scores.c.version_id
-        where.append(version_id.in_(_version_ids(tx, wanted, connection_id)))
-    elif wanted.evaluator_version:
-        raise Invalid("A version needs the evaluator that it belongs to.")
-    if wanted.passed is not None:
-        where.append(scores.c.passed == wanted.passed)
-    if wanted.label is not None:
-        # A boolean's label is stored as True or False.
-        is_boolean = wanted.label in ("true", "false")
-        spellings = [wanted.label, wanted.label.capitalize()] if is_boolean else [wanted.label]
-        where.append(scores.c.label.in_(spellings))
-    if wanted.min is not None:
-        where.append(scores.c.number >= wanted.min)
-    if wanted.max is not None:
-        where.append(scores.c.number <= wanted.max)
-    if wanted.since:
-        where.append(scores.c.created_at >= wanted.since)
-    if wanted.until:
-        where.append(scores.c.created_at <= wanted.until)
-    return where + _target_conditions(wanted)
-
-
-def _target_conditions(wanted: ScoreFilter) -> list[ColumnElement[bool]]:
-    where: list[ColumnElement[bool]] = []
-    if wanted.target_type:
-        where.append(targets.c.kind == wanted.target_type)
-    if wanted.request_id is not None:
-        where += [targets.c.kind == "trace", targets.c.external_id == wanted.request_id]
-    if wanted.thread_id is not None:
-        where += [targets.c.kind == "thread", targets.c.external_id == wanted.thread_id]
-    if wanted.deployment_id is not None:
-        where.append(targets.c.application.in_(applications_called(wanted.deployment_id)))
-    if wanted.experiment_id is not None:
-        where.append(targets.c.kind == "experiment_item")
-        where.append(targets.c.application.in_(applications_called(wanted.experiment_id)))
-    return where
-
-
-def _version_ids(tx: Transaction, wanted: ScoreFilter, connection_id: str) -> list[str]:
-    pin = str(wanted.evaluator)
-    if wanted.evaluator_version:
-        pin = f"{pin.partition('@')[0]}@{wanted.evaluator_version}"
-    config = score_configs.find(tx, pin, connection_id)
-    versions = [config] if "@" in pin else score_configs.versions(tx, config.id)
-    has_pass_rule = any(
-        v.spec.pass_labels or v.spec.pass_when is not None or v.spec.pass_threshold is not None
-        for v in versions
-    )
-    if wanted.passed is not None and not has_pass_rule:
-        raise Invalid(f"“{config.name}” has no pass rule, so its scores neither pass nor fail.")
-    return [version.version_id for version in versions]
+    versions = score_filters.versions(tx, wanted, connection_id)
+    return score_filters.conditions(wanted, versions, connection_id, per_target=per_target)

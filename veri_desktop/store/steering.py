@@ -11,6 +11,7 @@ from veri_desktop.store.database import Transaction
 # condition can use it, so no look-up of one row strays into it.
 BY_KIND = text(f"targets.{tables.EVERY_TARGET}")
 BY_ANSWER = text(f"scores.{tables.EVERY_SCORE}")
+FROM_SERVERS = text(f"targets.connection_id <> '{tables.LOCAL}'")  # As its index spells it.
 
 ROWID: ColumnElement[int] = literal_column("targets.rowid")
 WHEN = func.coalesce(tables.targets.c.occurred_at, tables.targets.c.created_at)
