@@ -82,8 +82,6 @@ class Tour:
         self.call(f"GET {OURS}/items", "one", query={"id": item_id}, by=self.ana)
         self.call(f"GET {OURS}/reviews", "50", query={"limit": 50}, by=self.earlier)
         self.call(f"GET {OURS}/reviews", "none", by=self.admin)
-        everyone = {"everyone": True, "limit": 50}
-        self.call(f"GET {OURS}/reviews", "everyone’s, none", query=everyone, queue="model")
         self.call(f"GET {OURS}/results", "200", bulk=True)
         self.call(f"GET {OURS}/results", "one", queue="model")
 

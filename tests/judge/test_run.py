@@ -1,10 +1,12 @@
 """The runner against an endpoint on loopback that fails in the usual ways."""
 
 import logging
+import ssl
 import threading
 import time
 
 import pytest
+import trustme
 
 from tests.support.build import make_queue
 from tests.support.calibrating import (
@@ -212,3 +214,17 @@ def test_cancelling_keeps_the_verdicts_and_the_next_run_sends_only_the_rest(work
         setup.run()
         assert sorted(item_number(body) for *_, body in setup.server.requests) == list(range(4, 10))
     assert setup.answers() == [True] * 4 + [False] * 6
+
+
+def test_the_system_s_certificates_decide(workspace, tmp_path, monkeypatch):
+    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    with model_endpoint(lambda body: verdict(True)) as server:
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        server.address = server.address.replace("http:", "https:")
+        setup = Setup(workspace, 1, server)
+        with pytest.raises(VeriError, match="certificate"):
+            setup.run()
+        authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+        assert setup.run().verdicts == 1

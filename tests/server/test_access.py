@@ -196,6 +196,14 @@ def test_a_queue_that_is_not_blind_shows_verdicts_and_records_that(db, ana):
     assert ok(ana.get(f"{OURS}/reviews"))["reviews"][0]["verdict_seen"]
 
 
+def test_so_does_next_where_the_content_holds_a_verdict(db, ana):
+    judged_queue(db, blind=False)
+    given = ana.post(f"{VERI}/items/next")
+    assert "SECRET" in given.text
+    ok(complete(ana, given.json()["item"]["id"]))
+    assert ok(ana.get(f"{OURS}/reviews"))["reviews"][0]["verdict_seen"]
+
+
 def test_drafts_and_what_is_cached_from_another_server_are_never_served(db, admin):
     local = make_queue(db, 0)
     with db.write() as tx:

@@ -120,8 +120,8 @@ def test_amending_retracting_and_reading_back(db, clock, admin, ana, ben):
     assert counts(ana) == Counts(2, 0, 1, 0)
     assert [r.id for r in reviews_of(ana, id=other.id).reviews] == [other.id]
     assert reviews_of(ben, id=other.id).reviews == reviews_of(admin).reviews == []
-    assert len(reviews_of(admin, everyone=True).reviews) == 2
-    assert refusal(ben.get(f"{OURS}/reviews?everyone=true")) == (403, "forbidden")
+    everyone = ok(admin.get(f"{OURS}/results"))
+    assert sorted(everyone["others"].values()) == ["ana"]
 
 
 def test_a_late_review_is_accepted_or_kept_as_a_second_opinion(db, clock, admin, ana, ben):

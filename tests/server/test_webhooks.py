@@ -139,6 +139,16 @@ def test_retries_back_off_follow_no_redirect_and_end_until_an_admin_asks(
     assert ok(admin.get("/v1/webhooks"))["data"] == []
 
 
+def test_the_log_forgets_what_ended_a_month_ago_but_nothing_that_waits(db, clock, receiver):
+    hook, queue = subscribe(db, receiver.url), make_queue(db)
+    finish(db, queue, 1)
+    send_due(db, hook)
+    waits = finish(db, queue, 2)
+    clock.advance(days=31)
+    receiver.statuses = [500]
+    assert [(d.review_id, d.status) for d in send_due(db, hook)] == [(waits.id, "pending")]
+
+
 def test_a_delivery_whose_sender_died_is_sent_by_another(db, clock, receiver):
     hook = subscribe(db, receiver.url)
     finish(db, make_queue(db), 1)

@@ -8,7 +8,7 @@ import pytest
 from tests.support.build import finish, make_queue
 from tests.support.network import counts_on, reviews_on
 from veri_desktop.cli import main
-from veri_desktop.store import queues, reviewers
+from veri_desktop.store import queues, reviewers, score_configs
 
 
 @pytest.fixture
@@ -96,3 +96,14 @@ def test_publish(server, veri, workspace):
     assert veri("checkout mine --json")["granted"] == 4
     assert sorted(q["connection"] for q in veri("queues list --json")) == ["local", "team", "team"]
     assert "team/mine" in veri("queues list")
+
+
+def test_a_lead_gets_the_results_and_writes_a_judge(server, veri):
+    for by, correct in (("ana", True), ("ben", False)):
+        finish(server.database, server.queue, 1, ("Good", correct, 4), by)
+    veri(f"connect veri {server.url} --key-file", piped=server.key("root", "admin"))
+    assert veri("results refunds") == "This computer has the team’s 2 reviews of 1 item.\n"
+    assert "ana: pass, ben: fail" in veri("judge disputes correct")
+    assert veri("judge prompt correct --prompt '{{output}}'") == "Saved correct@2.\n"
+    with server.database.read() as tx:
+        assert score_configs.find(tx, "correct").spec.method == "llm_judge"

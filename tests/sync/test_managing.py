@@ -2,20 +2,17 @@ from dataclasses import replace
 
 import pytest
 
-from tests.support.build import TONE, finish, make_queue
+from tests.support.build import TONE
 from tests.support.calibrating import add_scores, add_targets
 from veri_desktop.domain.errors import Forbidden, NotFound, VeriError
 from veri_desktop.domain.filters import Sample, TraceFilter
-from veri_desktop.domain.queues import Counts, QueueSettings
+from veri_desktop.domain.queues import QueueSettings
 from veri_desktop.domain.remote import RemoteConfig, RemoteQueue
-from veri_desktop.domain.reviews import NewScore
 from veri_desktop.domain.selection import ScoreFilter
 from veri_desktop.store import (
     cache,
     filling,
-    items,
     queues,
-    scores,
     users,
 )
 from veri_desktop.sync import managing
@@ -46,27 +43,6 @@ def test_an_admin_makes_and_changes_queues_and_configs(server, connect, is_plain
     ana = connect()
     with pytest.raises(Forbidden):
         managing.save_queue(ana.database, ana.connection.id, wanted, ana.held)
-
-
-def test_publishing_twice_adds_nothing(server, connect):
-    admin = connect("root", "admin")
-    local = make_queue(admin.database, 250, {"tone": TONE.changed(ordered=True)}, "mine")
-    finish(admin.database, local, 2, ("Bad",), by=admin.me.name)
-    with admin.database.write() as tx:
-        scores.add(
-            tx, items.at(tx, local.id, 1).target_id, NewScore(local.pins[0], "Bad", "judge", "j")
-        )
-    held = admin.held
-    for _ in range(2):
-        done = managing.publish(admin.database, local.id, admin.connection.id, held)
-    assert done.summary == "Published 250 items, with 1 of your reviews."
-    with server.database.read() as tx:
-        queue = queues.find(tx, "mine")
-        assert queues.counts(tx, queue.id) == Counts(249, 0, 1, 0)
-        assert [s.author for s in scores.on_target(tx, items.at(tx, queue.id, 1).target_id)] == [
-            "j"
-        ]
-    assert queue.pins[0].name == "tone-2", "The server's own “tone” asks another question."
 
 
 def test_an_admin_samples_the_server_s_traces_into_its_queue(server, connect):

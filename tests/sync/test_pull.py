@@ -39,6 +39,18 @@ def test_queues_come_with_their_rubric_and_counts_that_follow_the_work(server, c
     assert shown(ana) == counts_on(server) == Counts(24, 3, 2, 1)
 
 
+def test_one_of_two_reviews_does_not_count_as_closing_its_item(server, connect):
+    with server.database.write() as tx:
+        queues.update(tx, server.queue.id, server.queue.settings.changed(reviews_per_item=2))
+    ana = connect()
+    ana.take(5)
+    ana.sync()
+    ana.review()
+    assert shown(ana) == Counts(26, 4, 0, 0)
+    ana.sync()
+    assert shown(ana) == counts_on(server) == Counts(26, 4, 0, 0)
+
+
 def test_holds_are_read_against_the_server_s_clock_and_renewed(server, connect):
     ana = connect()
     ana.clock.advance(days=-400)

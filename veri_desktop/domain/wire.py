@@ -17,6 +17,7 @@ from veri_desktop.domain.queues import Counts, ItemStatus, Queue, QueueSettings
 from veri_desktop.domain.reviews import Comment, Outcome, Review, Reviewer, Score
 from veri_desktop.domain.score_configs import ConfigSpec, ScoreConfig
 from veri_desktop.domain.selection import Instant, Ordinal
+from veri_desktop.domain.sync_wording import LONGEST_TRIP_MINUTES
 from veri_desktop.domain.targets import Content, TargetKind
 from veri_desktop.domain.users import Role, User
 
@@ -26,7 +27,6 @@ PROTOCOL = 1
 
 MAX_BATCH = 1000
 MAX_REQUEST_BYTES = 64_000_000
-MAX_CHECKOUT_MINUTES = 30 * 24 * 60
 
 Feature = Literal[
     "checkout",
@@ -43,7 +43,7 @@ Feature = Literal[
 ]
 ClientId = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{8,64}$")]
 ItemIds = Annotated[list[str], Field(max_length=MAX_BATCH)]
-Minutes = Annotated[int, Field(ge=1, le=MAX_CHECKOUT_MINUTES)]
+Minutes = Annotated[int, Field(ge=1, le=LONGEST_TRIP_MINUTES)]
 
 
 class Message(Model):
@@ -144,6 +144,10 @@ class PackedContent(Message):
     @classmethod
     def of(cls, content: Content) -> Self:
         return cls(source=content.source, layout=exact_json.dumps(content.layout))
+
+    @property
+    def has_verdicts(self) -> bool:
+        return bool(self.unpacked().layout.get("withheld"))
 
     def unpacked(self) -> Content:
         return Content(self.source, exact_json.DECODER.decode(self.layout))
@@ -331,6 +335,13 @@ class UploadedTarget(Message):
     occurred_at: Instant | None = None
     thread_id: str | None = Field(default=None, max_length=400)
     parent_id: str | None = Field(default=None, max_length=400)
+    # What filters go by.
+    name: str | None = None
+    status: Literal["ok", "error"] | None = None
+    latency_ms: float | None = None
+    cost: float | None = None
+    tokens: int | None = Field(default=None, ge=0, lt=2**63)
+    metadata: str = ""  # As `fields.metadata_text` writes it.
     scores: list[UploadedScore] = Field(default_factory=list, max_length=MAX_BATCH)
 
 

@@ -4,8 +4,6 @@ import asyncio
 import json
 import random
 import time
-from contextlib import suppress
-from email.utils import parsedate_to_datetime
 from typing import Any
 
 import httpx
@@ -13,6 +11,7 @@ import httpx
 from veri_desktop.domain.errors import Invalid, VeriError
 from veri_desktop.domain.wording import shortened
 from veri_desktop.judge.endpoint import Endpoint
+from veri_desktop.remotes.http import complaint, new_client, seconds_in
 
 ATTEMPTS = 4
 FIRST_WAIT_SECONDS = 1.0
@@ -38,16 +37,10 @@ class Client:
         self._endpoint, self._seconds = endpoint, seconds
         self._quiet_until = 0.0
         self._plain = self._has_answered = False
-        try:
-            self.http = httpx.AsyncClient(
-                headers={"authorization": f"Bearer {endpoint.key}"} if endpoint.key else {},
-                timeout=httpx.Timeout(None, connect=10),
-                trust_env=not endpoint.is_local,  # A proxy would take local content elsewhere.
-            )
-        except (ImportError, ValueError, OSError):
-            raise Unusable(
-                "This computer's proxy or certificate settings cannot be used."
-            ) from None
+        timeout = httpx.Timeout(None, connect=10)
+        self.http = new_client(httpx.AsyncClient, endpoint.address, timeout=timeout)
+        if endpoint.key:
+            self.http.headers["authorization"] = f"Bearer {endpoint.key}"
 
     async def complete(self, prompt: str, response_format: Any) -> str:
         # One user message, since some models' chat templates refuse a system message.
@@ -107,7 +100,7 @@ class Client:
                 if len(received) > _MOST_REPLY_BYTES:
                     raise Invalid("The reply is longer than 2 MB.")
         text = received.decode(errors="replace")
-        wait = _seconds_in(response.headers.get("retry-after", ""))
+        wait = seconds_in(response, "retry-after")
         return response.status_code, self._without_key(text), wait
 
     def _without_key(self, text: str) -> str:
@@ -118,19 +111,8 @@ class Client:
         return text.replace(key, "[key]").replace(key.replace("/", "\\/"), "[key]")
 
 
-def _seconds_in(retry_after: str) -> float:
-    with suppress(ValueError):
-        return max(0.0, float(retry_after))
-    with suppress(ValueError):
-        return parsedate_to_datetime(retry_after).timestamp() - time.time()
-    return 0.0
-
-
 def _message(text: str) -> str:
-    with suppress(ValueError, LookupError, TypeError, RecursionError):
-        error = json.loads(text)["error"]
-        text = str(error["message"] if isinstance(error, dict) else error)
-    return shortened(text, 300) or "no reason was given."
+    return complaint(text)[1] or "no reason was given."
 
 
 def _content(text: str) -> str:

@@ -1,11 +1,11 @@
 """Where a judge's model is. The key lives in memory only."""
 
-import ipaddress
 import os
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from veri_desktop.domain.errors import Invalid
+from veri_desktop.remotes.kinds import is_loopback, split_address
 
 KEY_VARIABLE = "VERI_JUDGE_API_KEY"
 MOST_AT_ONCE = 64
@@ -23,15 +23,7 @@ class Endpoint:
     def checked(cls, address: str, model: str, key: str = "") -> "Endpoint":
         """Without a key, takes the environment's. OpenAI's own goes to OpenAI alone."""
         address = address.strip().rstrip("/").removesuffix(_ROUTE)
-        try:
-            url = urlsplit(address)
-            usable = url.scheme in ("http", "https") and url.hostname and url.port != 0
-        except ValueError:
-            usable = False
-        if not usable or not address.isascii() or not address.isprintable() or " " in address:
-            raise Invalid("The address must look like http://localhost:11434/v1.")
-        if "@" in url.netloc or url.query or url.fragment:
-            raise Invalid("The address cannot hold a password or a “?”. Give the key by itself.")
+        url = split_address(address, "http://localhost:11434/v1")
         if not model.strip():
             raise Invalid("Name the model that the endpoint should use.")
         key = key.strip() or os.environ.get(KEY_VARIABLE, "").strip()
@@ -54,10 +46,7 @@ class Endpoint:
 
     @property
     def is_local(self) -> bool:
-        try:
-            return ipaddress.ip_address(self.host).is_loopback
-        except ValueError:
-            return self.host == "localhost"
+        return is_loopback(self.address)
 
     @property
     def destination(self) -> str:

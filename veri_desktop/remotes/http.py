@@ -3,10 +3,10 @@
 import ssl
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from email.utils import parsedate_to_datetime
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 import httpx
@@ -19,6 +19,7 @@ from veri_desktop.domain.exact_json import Json
 from veri_desktop.domain.wording import shortened
 from veri_desktop.remotes.kinds import is_loopback
 
+Client = TypeVar("Client", httpx.Client, httpx.AsyncClient)
 Pause = Callable[[float], None]  # Waits that many seconds, or raises `Cancelled`.
 
 LONGEST_WAIT_SECONDS = 3600
@@ -49,6 +50,24 @@ class Rejected(VeriError):
     status = 400
 
 
+def new_client(kind: type[Client], url: str, **options: Any) -> Client:
+    """It uses this computer's certificates and proxy, and follows no redirect."""
+    try:
+        httpx.URL(url).host.encode("idna")
+    except (httpx.InvalidURL, UnicodeError):
+        raise Unreachable("No computer can have that name. Check the address.") from None
+    try:
+        return kind(
+            headers={"user-agent": f"veri-desktop/{__version__}", "accept": "application/json"},
+            verify=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+            trust_env=not is_loopback(url),  # A proxy would take local content elsewhere.
+            follow_redirects=False,
+            **options,
+        )
+    except (ImportError, ValueError, OSError):
+        raise Unreachable("This computer’s proxy settings cannot be used.") from None
+
+
 class Http:
     def __init__(self, url: str, pause: Pause = time.sleep) -> None:
         self.url, self.host, self.pause = url, urlsplit(url).netloc, pause
@@ -57,17 +76,7 @@ class Http:
         self.secrets: list[str] = []  # Kept out of messages.
         self._recent: deque[float] = deque()
         self._quiet_until = 0.0
-        try:
-            self.client = httpx.Client(
-                base_url=url,
-                headers={"user-agent": f"veri-desktop/{__version__}", "accept": "application/json"},
-                timeout=_TIMEOUT,
-                verify=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
-                trust_env=not is_loopback(url),  # A proxy would take local content elsewhere.
-                follow_redirects=False,
-            )
-        except (ImportError, ValueError, OSError):
-            raise Unreachable("This computer’s proxy settings cannot be used.") from None
+        self.client = new_client(httpx.Client, url, base_url=url, timeout=_TIMEOUT)
 
     def close(self) -> None:
         self.client.close()
@@ -160,7 +169,7 @@ class Http:
             raise self._stranger()
         if status == 401:
             raise SignedOut(f"{self.host} did not accept the key.")
-        code, words = (None, "") if is_page else self._complaint(response.text)
+        code, words = (None, "") if is_page else complaint(response.text, self.secrets)
         if status in _PASSING or status >= 500:
             what = "asks us to slow down" if status == 429 else f"is not working ({status})"
             outage = (Unreachable if status in _PASSING else Failing)(f"{self.host} {what}.")
@@ -169,19 +178,6 @@ class Http:
         refusal = Rejected(words or f"{self.host} refused the request ({status}).", code)
         refusal.status = status
         raise refusal
-
-    def _complaint(self, text: str) -> tuple[str | None, str]:
-        code = None
-        with suppress(Invalid):
-            said = exact_json.loads(text)
-            if isinstance(said, dict) and isinstance(said.get("error"), dict):
-                said = said["error"]
-            if isinstance(said, dict):
-                code = said.get("code")
-                text = str(said.get("message") or said.get("error") or said.get("detail") or text)
-        for secret in self.secrets:
-            text = text.replace(secret, "[key]")
-        return code if isinstance(code, str) else None, shortened(text, 300)
 
     def _stranger(self) -> Unreachable:
         return Unreachable(
@@ -202,6 +198,21 @@ class Http:
         if isinstance(error, httpx.ProxyError):
             return Unreachable(f"This computer’s proxy would not connect to {self.host}.")
         return Unreachable(f"{self.host} could not be reached. Check the address and the network.")
+
+
+def complaint(text: str, secrets: Iterable[str] = ()) -> tuple[str | None, str]:
+    """The code and the words of an error reply, in any of the usual shapes."""
+    code = None
+    with suppress(Invalid):
+        said = exact_json.loads(text)
+        if isinstance(said, dict) and isinstance(said.get("error"), dict):
+            said = said["error"]
+        if isinstance(said, dict):
+            code = said.get("code")
+            text = str(said.get("message") or said.get("error") or said.get("detail") or text)
+    for secret in secrets:
+        text = text.replace(secret, "[key]")
+    return code if isinstance(code, str) else None, shortened(text, 300)
 
 
 def seconds_in(response: httpx.Response, header: str) -> float:

@@ -4,11 +4,12 @@ import ipaddress
 import os
 import tomllib
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, urlsplit
 
 from platformdirs import user_config_path
 
@@ -35,7 +36,7 @@ class Offer:
     """Credentials that the vendor's own tools left on this computer, and their address."""
 
     url: str  # Empty if they do not say.
-    credentials: Credentials
+    credentials: Credentials = field(repr=False)
     origin: str  # Follows “the key”.
 
 
@@ -133,20 +134,27 @@ def kind_called(name: str) -> Kind:
     return KINDS[name.casefold()]
 
 
-def checked_address(typed: str) -> str:
-    """The address in one spelling. With no scheme it is https, unless it is this computer."""
-    text = typed.strip()
+def split_address(text: str, example: str) -> SplitResult:
+    """Refuses what is not a plain web address."""
     try:
-        if "://" not in text:
-            text = f"{'http' if is_loopback('//' + text) else 'https'}://{text}"
         url = urlsplit(text)
         usable = url.scheme in ("http", "https") and url.hostname and url.port != 0
     except ValueError:
         usable = False
     if not usable or not text.isprintable() or " " in text:
-        raise Invalid("The address must look like https://review.example.com.")
+        raise Invalid(f"The address must look like {example}.")
     if "@" in url.netloc or url.query or url.fragment:
         raise Invalid("The address cannot hold a password, a “?” or a “#”. Give the key by itself.")
+    return url
+
+
+def checked_address(typed: str) -> str:
+    """The address in one spelling. With no scheme it is https, unless it is this computer."""
+    text = typed.strip()
+    with suppress(ValueError):
+        if "://" not in text:
+            text = f"{'http' if is_loopback('//' + text) else 'https'}://{text}"
+    url = split_address(text, "https://review.example.com")
     host = url.netloc.lower().removesuffix(":443" if url.scheme == "https" else ":80")
     return f"{url.scheme}://{host}{url.path.rstrip('/').removesuffix('/v1')}"
 

@@ -16,7 +16,7 @@ from veri_desktop.domain.filters import TraceFilter
 from veri_desktop.domain.progress import silently
 from veri_desktop.domain.reviews import Review, Score
 from veri_desktop.domain.selection import ScoreFilter, outside_ids
-from veri_desktop.domain.targets import TargetKind
+from veri_desktop.domain.targets import Facts, NewTarget, TargetKind
 from veri_desktop.domain.wire import PackedContent, TargetView
 from veri_desktop.store import browsing, narrowing, score_filters
 from veri_desktop.store import reviews as review_store
@@ -71,6 +71,17 @@ def _view(row: AnyRow) -> TargetView:
 
 def views(tx: Transaction, target_ids: Sequence[str]) -> dict[str, TargetView]:
     return {row.id: _view(row) for row in tx.all(_VIEWS_BY_ID, ids=target_ids)}
+
+
+def whole(tx: Transaction, target_id: str) -> NewTarget | None:
+    """As it was added, for another workspace to add. None if its content was deleted."""
+    row = tx.first(_VIEWS_BY_ID, ids=[target_id])
+    if row is None or row.source is None:
+        return None
+    content = PackedContent(source=row.source, layout=row.layout).unpacked()
+    listed = (row.kind, row.application, row.preview, row.occurred_at, row.thread_id)
+    facts = Facts(row.name, row.status, row.latency_ms, row.cost, row.tokens, row.metadata or "")
+    return NewTarget(row.external_id, row.digest, content, *listed, facts=facts)
 
 
 def references(tx: Transaction, target_ids: Sequence[str]) -> dict[str, dict[str, str]]:

@@ -29,6 +29,7 @@ from veri_desktop.store.tables import LOCAL, reviewers, reviews, revisions, targ
 
 # If a sender dies mid-way, its delivery falls due again after this long.
 _LEASE = timedelta(seconds=60)
+_LOG_KEPT_FOR = timedelta(days=30)
 
 _WEBHOOKS = Prepared(select(webhooks).order_by(webhooks.c.id))
 _HISTORY = (
@@ -56,6 +57,19 @@ _CLAIM = (
     .order_by(deliveries.c.due_at)
     .limit(1)
     .with_for_update(skip_locked=True, key_share=True, of=deliveries)
+)
+# Each delivery clears more than it adds, so the log shrinks with no sweep of its own.
+_OLDEST = (
+    select(deliveries.c.id)
+    .where(deliveries.c.webhook_id == bindparam("webhook"))
+    .order_by(deliveries.c.id)
+    .limit(10)
+    .correlate(None)
+)
+_CLEAR = deliveries.delete().where(
+    deliveries.c.id.in_(_OLDEST),
+    deliveries.c.due_at.is_(None),
+    deliveries.c.created_at < bindparam("before"),
 )
 _CHANGE = deliveries.update().where(deliveries.c.id == bindparam("delivery"))
 
@@ -145,6 +159,7 @@ def claim(tx: Transaction, webhook_id: str) -> Message | None:
     if row is None:
         return None
     tx.run(_CHANGE, delivery=row.id, due_at=tx.now + _LEASE)
+    tx.run(_CLEAR, webhook=webhook_id, before=tx.now - _LOG_KEPT_FOR)
     return Message(*row)
 
 

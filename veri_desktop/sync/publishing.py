@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from veri_desktop.domain.calibration import same_scale
 from veri_desktop.domain.errors import Conflict
 from veri_desktop.domain.queues import Item, Queue
 from veri_desktop.domain.remote import (
@@ -15,7 +16,7 @@ from veri_desktop.domain.remote import (
     RemoteScore,
 )
 from veri_desktop.domain.score_configs import ScoreConfig
-from veri_desktop.domain.targets import NewTarget, digest_of
+from veri_desktop.domain.targets import digest_of
 from veri_desktop.domain.wording import counted
 from veri_desktop.remotes.veri import admin
 from veri_desktop.store import (
@@ -24,8 +25,9 @@ from veri_desktop.store import (
     queues,
     reviewers,
     reviews,
+    score_configs,
     scores,
-    targets,
+    served,
 )
 from veri_desktop.store.database import Transaction
 from veri_desktop.sync.link import Link
@@ -36,18 +38,25 @@ _CHARACTERS_PER_UPLOAD = 8_000_000
 
 def on_server(link: Link, configs: Sequence[RemoteConfig]) -> tuple[RemoteConfig, ...]:
     """The server's own if it asks the same question under that name, or else a new one."""
-    if all(config.id for config in configs):
-        return tuple(configs)
-    there = {config.name.casefold(): config for config in link.remote.configs()}
+    there = [] if all(config.id for config in configs) else link.remote.configs()
 
     def find(config: RemoteConfig) -> RemoteConfig:
-        name, number = config.name, 1
-        while (same := there.get(name.casefold())) and (same.archived or same.spec != config.spec):
-            number += 1
-            name = f"{config.name}-{number}"
-        return same or link.remote.save_config(replace(config, name=name))
+        found = _same_or_new(config, there)
+        return found if found.id else link.remote.save_config(found)
 
     return tuple(config if config.id else find(config) for config in configs)
+
+
+def _same_or_new(config: RemoteConfig, there: Sequence[RemoteConfig]) -> RemoteConfig:
+    """One of `there`, or else `config` under a name that is free."""
+    name, number = config.name, 1
+    while namesakes := [other for other in there if other.name.casefold() == name.casefold()]:
+        for other in namesakes:
+            if other.spec == config.spec and not other.archived:
+                return other
+        number += 1
+        name = f"{config.name}-{number}"
+    return replace(config, name=name)
 
 
 @dataclass(slots=True)
@@ -67,7 +76,8 @@ class Published:
 class Publisher:
     def __init__(self, link: Link, queue: Queue) -> None:
         self._link, self._queue = link, queue
-        self._configs: dict[str, RemoteConfig] = {}
+        self._versions = admin.versions(link.remote.http)
+        self._configs: dict[str, RemoteConfig] = {}  # By the config's id here: any version there.
         pins = tuple(map(self._config, queue.pins))
         namesakes = (
             q for q in link.remote.queues([]) if q.settings.name.casefold() == queue.name.casefold()
@@ -81,10 +91,26 @@ class Publisher:
             self.done = Published(cache.store_queue(tx, link.connection.id, self._there))
 
     def _config(self, config: ScoreConfig) -> RemoteConfig:
-        if config.version_id not in self._configs:
-            wanted = RemoteConfig("", config.name, config.spec)
-            (self._configs[config.version_id],) = on_server(self._link, [wanted])
-        return self._configs[config.version_id]
+        """The versions of one config stay so there, or its judge could not be calibrated."""
+        if config.id not in self._configs:
+            found = _same_or_new(RemoteConfig("", config.name, config.spec), self._versions)
+            with self._link.database.read() as tx:
+                history = [] if found.id else score_configs.versions(tx, config.id)
+            for version in history:
+                found = self._add(found, version)
+            self._configs[config.id] = found
+        family = self._configs[config.id]
+        same = (v for v in self._versions if (v.id, v.spec) == (family.id, config.spec))
+        return next(same, None) or self._add(family, config)
+
+    def _add(self, family: RemoteConfig, version: ScoreConfig) -> RemoteConfig:
+        self._versions.append(self._link.remote.save_config(replace(family, spec=version.spec)))
+        return self._versions[-1]
+
+    def _answered(self, config: ScoreConfig) -> RemoteConfig:
+        """The queue there has only ever pinned today's versions."""
+        pins = (p for p in self._queue.pins if p.id == config.id)
+        return self._config(next((p for p in pins if same_scale(p.spec, config.spec)), config))
 
     def send_after(self, position: int) -> int:
         """Says how far it got."""
@@ -105,19 +131,17 @@ class Publisher:
         return position
 
     def _whole(self, tx: Transaction, item: Item) -> RemoteItem | None:
-        target = targets.get(tx, item.target_id)
-        if target.content is None:
+        target = served.whole(tx, item.target_id)
+        if target is None:
             return None
-        listed = (target.kind, target.application, item.preview, target.occurred_at)
         judged = tuple(
             RemoteScore(
                 self._config(s.config), s.answer, s.source, s.author_name, s.reasoning, s.error
             )
-            for s in scores.on_target(tx, target.id)
+            for s in scores.on_target(tx, item.target_id)
             if s.source != "human"
         )
-        new = NewTarget(target.external_id, "", target.content, *listed)
-        return RemoteItem("", new, scores=judged)
+        return RemoteItem("", target, scores=judged)
 
     def _send_reviews(self, item_of: dict[str, Item]) -> None:
         link, entries = self._link, []
@@ -135,7 +159,9 @@ class Publisher:
                     item=ItemRef(remote_id),
                     author=link.connection.account.name,
                     created_at=tx.now,
-                    answers=tuple((self._config(pinned[k]), a) for k, a in review.answers.items()),
+                    answers=tuple(
+                        (self._answered(pinned[k]), a) for k, a in review.answers.items()
+                    ),
                 )
                 entry.review = replace(review, id=entry.id)
                 entries.append(entry)

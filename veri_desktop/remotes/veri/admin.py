@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from veri_desktop.domain import wire
 from veri_desktop.domain.exact_json import Json
 from veri_desktop.domain.remote import (
+    RemoteConfig,
     RemoteItem,
     RemoteQueue,
     RemoteReview,
@@ -28,6 +29,11 @@ def add_user(http: Http, name: str, role: Role) -> str:
 
 def revoke_user(http: Http, user_id: str) -> None:
     call(http, wire.UserList, "DELETE", "users", user_id)
+
+
+def versions(http: Http) -> list[RemoteConfig]:
+    """Every version of every score config."""
+    return list(map(config_of, call(http, wire.ConfigList, "GET", "configs").configs))
 
 
 def fill(http: Http, queue: RemoteQueue, asked: wire.Filling) -> wire.Filled:
@@ -82,4 +88,5 @@ def _uploaded(item: RemoteItem) -> wire.UploadedTarget:
         content=wire.PackedContent.of(target.content),
         scores=scores,
         **{name: getattr(target, name) for name in listed},
+        **target.facts._asdict(),
     )

@@ -23,6 +23,7 @@ from veri_desktop.domain.remote import (
     Taken,
 )
 from veri_desktop.domain.reviews import Review
+from veri_desktop.domain.sync_wording import LONGEST_TRIP_MINUTES
 from veri_desktop.domain.targets import Content
 from veri_desktop.remotes.http import Rejected, SignedOut, Unreachable
 from veri_desktop.remotes.veri.plain import PlainVeri
@@ -192,7 +193,7 @@ class Veri(PlainVeri):
 
 
 def _allowed(minutes: int | None) -> int | None:
-    return minutes and min(minutes, wire.MAX_CHECKOUT_MINUTES)
+    return minutes and min(minutes, LONGEST_TRIP_MINUTES)
 
 
 def _result(entry: Entry, result: wire.Result) -> Result:

@@ -22,9 +22,9 @@ def _that_fit(tx: Transaction, found: list[Item]) -> list[Item]:
 
 
 def _blinded(target: wire.TargetView) -> wire.TargetView:
-    if target.content is None or not (content := target.content.unpacked()).layout.get("withheld"):
+    if target.content is None or not target.content.has_verdicts:
         return target
-    blind = target.content.changed(source=content.read(blind=True).source)
+    blind = target.content.changed(source=target.content.unpacked().read(blind=True).source)
     return target.changed(content=blind)
 
 

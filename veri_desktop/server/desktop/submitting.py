@@ -131,16 +131,12 @@ def list_reviews(
     id: Annotated[list[str] | None, Query(max_length=wire.MAX_BATCH)] = None,
     after: Annotated[int, Query(ge=0, lt=2**63)] = 0,
     limit: Limit = wire.MAX_BATCH,
-    everyone: bool = False,
 ) -> Response:
-    """The caller's own reviews, or for an admin `everyone`'s."""
-    if everyone and not call.is_admin:
-        raise Forbidden("Only an admin can read other people's reviews.")
-    whose = None if everyone else call.user.id
+    """The caller's own."""
     with call.site.read() as tx:
         queue_id = call.queue(tx, queue).id
         found = reviews.changed_since(
-            tx, queue_id, whose, ids=id or (), after=after, limit=limit + 1
+            tx, queue_id, call.user.id, ids=id or (), after=after, limit=limit + 1
         )
     shown = found[:limit]
     return reply(

@@ -12,6 +12,7 @@ from veri_desktop.domain.targets import (
     ABSENT,
     MAX_RECORD_BYTES,
     Content,
+    Facts,
     NewTarget,
     content_digest,
 )
@@ -62,6 +63,7 @@ def _new_target(sent: wire.UploadedTarget) -> NewTarget:
         sent.occurred_at,
         sent.thread_id,
         sent.parent_id,
+        Facts(*(getattr(sent, name) for name in Facts._fields)),
     )
 
 

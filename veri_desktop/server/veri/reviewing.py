@@ -18,7 +18,7 @@ from veri_desktop.domain.wording import shortened
 from veri_desktop.server.access import Caller
 from veri_desktop.server.routing import PEOPLE, reply, router, stamp
 from veri_desktop.server.veri.queues import PREFIX, item_shapes, rubric_shape
-from veri_desktop.store import holds, items, reviews, served
+from veri_desktop.store import holds, items, reviews, scores, served
 from veri_desktop.store.database import Transaction
 
 people = router(PEOPLE, PREFIX + "/{queue}/items")
@@ -70,16 +70,18 @@ def next_item(call: Caller, queue: str, another: bool = False) -> Response:
         shown["reserved_until"] = stamp(holds.expiry(tx, item.id, me))
         shape = rubric_shape(found)
         target = served.views(tx, [item.target_id])[item.target_id]
+        if not found.settings.blind and target.content and target.content.has_verdicts:
+            scores.mark_verdict_seen(tx, target.id, me)
     context = _context(target, blind=found.settings.blind)
     return reply(
         {"item": shown, "queue": shape, "evaluators": shape["evaluators"], "context": context}
     )
 
 
-def _answers(queue: Queue, scores: list[Given]) -> dict[str, Answer]:
+def _answers(queue: Queue, sent: list[Given]) -> dict[str, Answer]:
     pins = {name.casefold(): pin for pin in queue.pins for name in (pin.id, pin.name, pin.pin)}
     answers = {}
-    for given in scores:
+    for given in sent:
         pin = pins.get(given.evaluator_id.casefold())
         if pin is None:
             raise Invalid(f"This queue does not pin “{shortened(given.evaluator_id, 120)}”.")
