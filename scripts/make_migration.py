@@ -2,8 +2,8 @@
 
     uv run python scripts/make_migration.py "What changed"
 
-It is numbered SCHEMA_VERSION and replaces a migration of that number, so raise
-SCHEMA_VERSION first if the current one has been released.
+It is numbered SCHEMA_VERSION and replaces a migration of that number, unless that has been
+released. Afterwards, write this version's fixtures again with `python -m scripts.make_fixtures`.
 """
 
 import subprocess
@@ -13,9 +13,13 @@ from pathlib import Path
 
 from alembic import command
 
+from scripts.releases import released_versions, schema_of
 from veri_desktop.store import migrations
 from veri_desktop.store.database import Database
 from veri_desktop.store.workspace import SCHEMA_VERSION
+
+if SCHEMA_VERSION in map(schema_of, released_versions()):
+    sys.exit(f"Schema {SCHEMA_VERSION} has been released. Raise SCHEMA_VERSION first.")
 
 versions = migrations.FOLDER / "versions"
 for unreleased in versions.glob(f"{SCHEMA_VERSION}_*.py"):

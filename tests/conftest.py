@@ -1,5 +1,8 @@
 import gc
+import json
 import os
+import shlex
+import sys
 from pathlib import Path
 
 import pytest
@@ -7,6 +10,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.support.clock import Clock
 from tests.support.postgres import throwaway_cluster
+from veri_desktop.cli import main
 from veri_desktop.remotes.kinds import KINDS
 from veri_desktop.store.workspace import open_workspace
 
@@ -47,6 +51,25 @@ def samples():
     if not SAMPLES.is_dir():
         pytest.skip("../shared/samples is not here")
     return SAMPLES
+
+
+@pytest.fixture
+def veri(monkeypatch, capsys, tmp_path):
+    """Runs a command line, and gives what it printed, parsed if it is JSON.
+
+    `words` are added as they are. `fails` is the exit code to expect.
+    """
+    monkeypatch.chdir(tmp_path)
+
+    def run(line, *words, fails=0):
+        monkeypatch.setattr(sys, "argv", ["veri-desktop", *shlex.split(line), *map(str, words)])
+        with pytest.raises(SystemExit) as ended:
+            main.main()
+        out, error = capsys.readouterr()
+        assert (ended.value.code or 0) == fails, out + error
+        return json.loads(out) if "--json" in line else out + error
+
+    return run
 
 
 @pytest.fixture

@@ -27,7 +27,7 @@ from veri_desktop.domain.score_configs import (
     ScoreType,
     numbered_labels,
 )
-from veri_desktop.store import score_configs
+from veri_desktop.store import connections, score_configs
 
 app = group("score-configs", "Define the questions that reviewers answer.")
 
@@ -102,10 +102,15 @@ def list_configs(
     """List the latest version of each score config."""
     with reading(database) as tx:
         configs = score_configs.latest(tx, include_archived=include_archived)
+        servers = {
+            config.id: server.name
+            for server in connections.listing(tx)
+            for config in score_configs.latest(tx, include_archived=True, connection_id=server.id)
+        }
     if as_json:
-        say_json([_described(config) for config in configs])
+        say_json([_described(c) | {"connection": servers.get(c.id, "local")} for c in configs])
     else:
-        _table(configs)
+        _table(configs, servers)
 
 
 @app.command()
@@ -119,7 +124,7 @@ def show(
     if as_json:
         say_json(_described(config) | {"versions": [_described(version) for version in versions]})
     else:
-        _table(versions)
+        _table(versions, {})
 
 
 @app.command()
@@ -167,9 +172,19 @@ def _announce(verb: str, config: ScoreConfig, as_json: bool) -> None:
         say(f"{verb} {config.pin}: {config.spec.allowed}.")
 
 
-def _table(configs: list[ScoreConfig]) -> None:
+def _table(configs: list[ScoreConfig], servers: dict[str, str]) -> None:
+    def name(config: ScoreConfig) -> str:
+        return f"{servers[config.id]}/{config.pin}" if config.id in servers else config.pin
+
     rows = [
-        (c.pin, c.spec.type, c.spec.allowed, _pass_rule(c.spec), c.spec.description, c.archived_at)
+        (
+            name(c),
+            c.spec.type,
+            c.spec.allowed,
+            _pass_rule(c.spec),
+            c.spec.description,
+            c.archived_at,
+        )
         for c in configs
     ]
     header = ("name", "type", "answers", "passes", "description", "archived")
