@@ -1,5 +1,7 @@
 from collections import Counter
 from datetime import timedelta
+from functools import partial
+from itertools import product
 
 import pytest
 from sqlalchemy import select
@@ -8,14 +10,15 @@ from tests.support.history import APPLICATIONS, History
 from veri_desktop.domain.errors import NotFound
 from veri_desktop.domain.filters import TraceFilter
 from veri_desktop.domain.selection import ScoreFilter
-from veri_desktop.store import browsing, narrowing, scores, search, tables, targets
+from veri_desktop.store import browsing, narrowing, score_summaries, scores, search, tables, targets
+
+ON_SCORES = [ScoreFilter(), ScoreFilter(evaluator="helpful", min=3), ScoreFilter(label="true")]
+ON_SCORES += [ScoreFilter(evaluator="tone", passed=passed) for passed in (True, False)]
+ON_SCORES += [ScoreFilter(evaluator="fault", label=label) for label in ("Rude", "Wrong\0", "?")]
 
 
 def some_filter(rng, now):
     moments = [now - timedelta(hours=hours) for hours in (-9, 3, 30, 60, 999)]
-    on_scores = [ScoreFilter(), ScoreFilter(evaluator="helpful", min=3), ScoreFilter(label="true")]
-    on_scores += [ScoreFilter(evaluator="tone", passed=passed) for passed in (True, False)]
-    on_scores += [ScoreFilter(evaluator="fault", label=label) for label in ("Rude", "Wrong\0", "?")]
     options = {
         "kinds": [("thread",), ("trace", "thread")],
         "application": ["default", "shop", "unknown"],
@@ -23,7 +26,7 @@ def some_filter(rng, now):
         "search": ["apple"],
         **dict.fromkeys(("since", "until"), moments),
         **dict.fromkeys(("min_latency_ms", "max_latency_ms", "min_cost", "max_cost"), (1, 2)),
-        "score": on_scores,
+        "score": ON_SCORES,
     }
     names = rng.sample([*options, "score", "score"], rng.randint(0, 3))
     return TraceFilter(**{name: rng.choice(options[name]) for name in names})
@@ -82,6 +85,35 @@ def test_pages_hold_each_match_once_whichever_index_leads(db, clock, monkeypatch
         with db.read() as tx:
             assert listed == [row.id for row in visible(tx) if fits(tx, row, wanted)], wanted
         matched += len(listed)
+    assert matched > 200
+
+
+@pytest.mark.parametrize("few", [0, 5000])
+def test_pages_of_scores_hold_each_match_once(db, clock, monkeypatch, few):
+    monkeypatch.setattr(narrowing, "_FEW", few)
+    history, matched = History(db, clock, few), 0
+    history.go_on(150)
+    with db.read() as tx:
+        ours = {row.id: row for row in visible(tx) if row.connection_id == tables.LOCAL}
+        every = [score for found in scores.on_targets(tx, list(ours)).values() for score in found]
+        every.sort(key=lambda score: score.id, reverse=True)
+        first = ours[history.target_ids[0]]
+        for wanted, source, (about, fits_target) in product(
+            ON_SCORES,
+            (None, "judge"),
+            (
+                ({}, bool),
+                ({"deployment_id": "shop"}, lambda target: target.application == "shop"),
+                ({"target_type": "thread"}, lambda target: target.kind == "thread"),
+                ({"request_id": first.external_id}, lambda target: target == first),
+            ),
+        ):
+            page, listed = partial(score_summaries.page, tx, wanted.changed(**about), limit=40), []
+            while rows := page(source=source, after=listed[-1] if listed else None):
+                listed += [row.score.id for row in rows]
+            such = [s for s in every if score_fits(s, wanted) and source in (None, s.source)]
+            assert listed == [s.id for s in such if fits_target(ours[s.target_id])]
+            matched += len(listed)
     assert matched > 200
 
 

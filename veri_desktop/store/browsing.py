@@ -67,10 +67,6 @@ def page(
         return [TraceRow(*row) for row in islice(rows, limit)]
 
 
-def count(database: Database, wanted: TraceFilter) -> int:
-    return len(page(database, wanted, limit=2**31))
-
-
 def find(tx: Transaction, reference: str, application: str | None = None) -> str:
     """The target id of the trace with that request id, or of any target with that id of ours."""
     ways = [

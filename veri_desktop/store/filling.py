@@ -14,7 +14,8 @@ Whenever a score had a part in the choice, `by_score` is true.
 """
 
 import heapq
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -29,12 +30,13 @@ from veri_desktop.domain.progress import Report, silently
 from veri_desktop.domain.queues import Queue
 from veri_desktop.domain.selection import ScoreFilter, TargetRef
 from veri_desktop.domain.wording import shortened
-from veri_desktop.store import browsing, bulk, items, queues, selection
-from veri_desktop.store.database import Database, Transaction
+from veri_desktop.store import browsing, bulk, items, queues, score_filters, selection
+from veri_desktop.store.database import AnyRow, Database, Transaction
 from veri_desktop.store.steering import WHEN
 from veri_desktop.store.tables import additions, contents, scores, targets
 
 _NO_VALUE = "(none)"
+_Strata = defaultdict[str, list[tuple[bytes, str]]]  # Ranks with target ids.
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,11 +75,9 @@ def plan(
             targets.c.connection_id == queue.connection_id,
             exists().where(contents.c.target_id == targets.c.id),
         )
-        strata: dict[str, list[tuple[bytes, str]]] = {}
-        for row in browsing.matches(database, tx, wanted, columns, None, report):
-            rank = sample.rank(f"{row.external_id} {row.digest}") if sample else b""
-            strata.setdefault(_stratum(by, row[-1]), []).append((rank, row.id))
-        matching = sum(map(len, strata.values()))
+        rows = browsing.matches(database, tx, wanted, columns, None, report)
+        populations, strata = _first_of_each(rows, sample, limit)
+        matching = populations.total()
         how: dict[str, Any] = {
             "by": "scores" if wanted.score else "filter",
             "by_score": bool(wanted.score) or (by or "").startswith("score:"),
@@ -85,24 +85,43 @@ def plan(
             "population": matching,
         }
         if sample:
-            chosen = _draw(sample, strata, how)[:limit]
+            chosen = _draw(sample, populations, strata, how)[:limit]
         else:
-            chosen = [target_id for _, target_id in strata.get(_NO_VALUE, [])[:limit]][::-1]
+            chosen = [target_id for _, target_id in strata[_NO_VALUE]][::-1]
         how |= {"chosen": len(chosen)} | ({"limit": limit} if limit else {})
         starts = range(0, len(chosen), 1000)
         present = sum(len(items.of_targets(tx, queue_id, chosen[n : n + 1000])) for n in starts)
     return Plan(matching, present, chosen, how)
 
 
+def _first_of_each(
+    rows: Iterable[AnyRow], sample: Sample | None, limit: int | None
+) -> tuple[Counter[str], _Strata]:
+    """Each stratum's size, and of its members only those that could be chosen."""
+    by = sample.stratify_by if sample else None
+    populations, strata = Counter[str](), _Strata(list)
+    for target_id, external_id, digest, value in rows:
+        name = _stratum(by, value)
+        populations[name] += 1
+        members = strata[name]
+        if sample:
+            members.append((sample.rank(f"{external_id} {digest}"), target_id))
+            if len(members) > 2 * sample.size:
+                strata[name] = sorted(members)[: sample.size]
+        elif limit is None or len(members) < limit:
+            members.append((b"", target_id))
+    return populations, strata
+
+
 def _draw(
-    sample: Sample, strata: dict[str, list[tuple[bytes, str]]], how: dict[str, Any]
+    sample: Sample, populations: Counter[str], strata: _Strata, how: dict[str, Any]
 ) -> list[str]:
     if sample.stratify_by and strata.keys() == {_NO_VALUE}:
         raise Invalid(f"No match has a value for “{sample.stratify_by}”.")
-    shares = sample.shares({name: len(members) for name, members in strata.items()})
+    shares = sample.shares(populations)
     how |= {"by": "sample", "seed": sample.seed}
     if sample.stratify_by:
-        sizes = {name: {"population": len(strata[name]), "chosen": n} for name, n in shares.items()}
+        sizes = {name: {"population": populations[name], "chosen": n} for name, n in shares.items()}
         how |= {"by": "stratified", "stratify_by": sample.stratify_by, "strata": sizes}
     drawn = [entry for name, n in shares.items() for entry in heapq.nsmallest(n, strata[name])]
     # Mixed again, so that an item's place in the queue does not give away its stratum.
@@ -120,7 +139,8 @@ def _stratum_column(tx: Transaction, by: str | None, connection_id: str) -> Colu
     if not by.startswith("score:"):
         return targets.c.metadata
     wanted = ScoreFilter(evaluator=by.removeprefix("score:"))
-    scored = selection.score_conditions(tx, wanted, connection_id, per_target=True)
+    versions = score_filters.versions(tx, wanted, connection_id)
+    scored = score_filters.conditions(wanted, versions, connection_id, per_target=True)
     answer = select(func.coalesce(scores.c.label, cast(scores.c.number, Text)))
     latest = answer.where(scores.c.target_id == targets.c.id, *scored).order_by(scores.c.id.desc())
     return latest.limit(1).scalar_subquery()

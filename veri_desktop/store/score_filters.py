@@ -77,8 +77,18 @@ def on_answers(wanted: ScoreFilter, among: Sequence[ScoreConfig] | None) -> Cond
         is_boolean = wanted.label in ("true", "false")
         spellings = [wanted.label, wanted.label.capitalize()] if is_boolean else [wanted.label]
         where.append(scores.c.label.in_(spellings))
-    where += within(scores.c.number, wanted.min, wanted.max)
-    return where + within(scores.c.created_at, wanted.since, wanted.until)
+    return where + _bounds(wanted)
+
+
+def near_answers(wanted: ScoreFilter, among: Sequence[ScoreConfig]) -> Conditions:
+    """Takes in all that `on_answers` does, from the index of answers alone where that can tell."""
+    numbers = _on_numbers(wanted, among)
+    return numbers + _bounds(wanted) if numbers else on_answers(wanted, among)
+
+
+def _bounds(wanted: ScoreFilter) -> Conditions:
+    numbers = within(scores.c.number, wanted.min, wanted.max)
+    return numbers + within(scores.c.created_at, wanted.since, wanted.until)
 
 
 def _on_numbers(wanted: ScoreFilter, among: Sequence[ScoreConfig]) -> Conditions:

@@ -5,8 +5,10 @@ These show verdicts. Whoever displays one for a target calls `scores.mark_verdic
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import date, timedelta
+from itertools import islice
 from typing import Any, NamedTuple
 
 from sqlalchemy import (
@@ -28,7 +30,7 @@ from veri_desktop.domain.reviews import Score, Source
 from veri_desktop.domain.score_configs import Answer, ConfigSpec, ScoreConfig
 from veri_desktop.domain.selection import ScoreFilter
 from veri_desktop.domain.targets import TargetKind
-from veri_desktop.store import score_configs, score_filters
+from veri_desktop.store import narrowing, score_configs, score_filters, score_listing
 from veri_desktop.store import scores as score_store
 from veri_desktop.store.database import Transaction
 from veri_desktop.store.steering import FROM_SERVERS, unindexed
@@ -93,16 +95,13 @@ def page(
     With `same_scale`, the evaluator stands for every version that shares its scale.
     """
     versions, _ = _versions(tx, wanted, connection_id, same_scale)
-    query = (
-        score_store.CURRENT.add_columns(*(targets.c[name] for name in ScoreRow._fields[1:]))
-        .join(targets, targets.c.id == scores.c.target_id)
-        .where(*score_filters.conditions(wanted, versions, connection_id))
-    )
-    if source:
-        query = query.where(scores.c.source == source)
+    columns = score_store.CURRENT.add_columns(*targets.c[ScoreRow._fields[1:]]).limit(limit)
     if after:
-        query = query.where(scores.c.id < after)
-    rows = list(tx.all(query.order_by(scores.c.id.desc()).limit(limit)))
+        columns = columns.where(scores.c.id < after)
+    with closing(
+        score_listing.newest(tx, columns, wanted, versions, connection_id, source)
+    ) as every:
+        rows = list(islice(every, limit))
     found = zip(score_store.from_rows(tx, rows), rows, strict=True)
     return [ScoreRow(score, *row[-4:]) for score, row in found]
 
@@ -127,8 +126,14 @@ def summaries(
         where.append(exists().where(*on_targets))
     # All the scores come from one index. The few that do not count are then taken away.
     every = [*score_filters.current(versions, *filter(None, [source])), *where]
+    where += [
+        unindexed(scores.c.version_id).in_([v.version_id for v in versions]),
+        ~scores.c.superseded,
+    ]
+    where += [scores.c.source == source] if source else []
+    if on_targets and (few := narrowing.few_scores(tx, wanted, versions, source)):
+        every = few + where
     surplus = [*_surplus(versions, connection_id, merged is not None), *where]
-    surplus += [scores.c.source == source] if source else []
     groups: dict[tuple[str, Source], _Counts] = defaultdict(lambda: defaultdict(Counter))
     for conditions, apply in ((every, Counter.update), (surplus, Counter.subtract)):
         for config, origin, answer, days in _days(tx, versions, conditions, utc_offset):
@@ -171,12 +176,7 @@ def _surplus(versions: list[ScoreConfig], connection_id: str, merged: bool) -> l
     if connection_id == LOCAL:
         suspects.append(select(targets.c.id).where(FROM_SERVERS))
         unwanted |= exists().where(targets.c.id == scores.c.target_id, FROM_SERVERS)
-    return [
-        scores.c.target_id.in_(union_all(*suspects)),
-        unindexed(scores.c.version_id).in_(ids),
-        ~scores.c.superseded,
-        unwanted,
-    ]
+    return [scores.c.target_id.in_(union_all(*suspects)), unwanted]
 
 
 def _days(

@@ -1,9 +1,10 @@
 """Turns named targets, or a filter on scores, into target ids."""
 
 from collections.abc import Sequence
+from contextlib import closing
 from typing import get_args
 
-from sqlalchemy import ColumnElement, exists, select
+from sqlalchemy import exists, select
 
 from veri_desktop.domain.errors import Invalid
 from veri_desktop.domain.queues import Queue
@@ -11,10 +12,10 @@ from veri_desktop.domain.selection import DEFAULT_APPLICATION, ScoreFilter, Targ
 from veri_desktop.domain.targets import Facts, NewTarget, TargetKind, digest_of
 from veri_desktop.domain.threads import thread_target
 from veri_desktop.domain.wording import printable, shortened
-from veri_desktop.store import score_filters, traces
+from veri_desktop.store import score_filters, score_listing, traces
 from veri_desktop.store import targets as target_store
 from veri_desktop.store.database import AnyRow, Transaction
-from veri_desktop.store.score_filters import applications_called as applications_called
+from veri_desktop.store.score_filters import applications_called
 from veri_desktop.store.tables import LOCAL, contents, scores, targets
 from veri_desktop.store.targets import published
 
@@ -127,26 +128,16 @@ def from_scores(
 ) -> list[str]:
     """The targets with a matching score that the queue takes, most recently scored first."""
     kinds = [kind for kind in get_args(TargetKind) if queue.takes(kind)]
-    query = (
-        select(scores.c.target_id)
-        .join_from(scores, targets)
-        .where(*score_conditions(tx, wanted, queue.connection_id))
+    columns = (
+        select(scores.c.id, scores.c.target_id)
         .where(scores.c.error.is_(None), targets.c.kind.in_(kinds))
         .where(exists().where(contents.c.target_id == targets.c.id))
-        .order_by(scores.c.id.desc())
     )
+    versions = score_filters.versions(tx, wanted, queue.connection_id)
     found: dict[str, None] = {}
-    with tx.run(query.execution_options(stream_results=True)) as rows:
-        for (target_id,) in rows:
+    with closing(score_listing.newest(tx, columns, wanted, versions, queue.connection_id)) as rows:
+        for row in rows:
             if len(found) == limit:
                 break
-            found[target_id] = None
+            found[row.target_id] = None
     return list(found)
-
-
-def score_conditions(
-    tx: Transaction, wanted: ScoreFilter, connection_id: str = LOCAL, *, per_target: bool = False
-) -> list[ColumnElement[bool]]:
-    """For a query that joins `scores` to `targets`, or a subquery that runs `per_target`."""
-    versions = score_filters.versions(tx, wanted, connection_id)
-    return score_filters.conditions(wanted, versions, connection_id, per_target=per_target)

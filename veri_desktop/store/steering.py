@@ -14,6 +14,7 @@ BY_ANSWER = text(f"scores.{tables.EVERY_SCORE}")
 FROM_SERVERS = text(f"targets.connection_id <> '{tables.LOCAL}'")  # As its index spells it.
 
 ROWID: ColumnElement[int] = literal_column("targets.rowid")
+SCORE_ROWID: ColumnElement[int] = literal_column("scores.rowid")
 WHEN = func.coalesce(tables.targets.c.occurred_at, tables.targets.c.created_at)
 
 

@@ -171,7 +171,7 @@ targets = Table(
     ),
     partial_index("ix_targets_kind", "kind", "application", where=EVERY_TARGET),
     partial_index("ix_targets_from_servers", "id", where=f"connection_id <> '{LOCAL}'"),
-    Index(None, "occurred_at", "created_at"),
+    Index("ix_targets_times", "occurred_at", "created_at", "kind", "application"),
     UniqueConstraint("external_id", "digest", "kind", "application", "connection_id"),
     Index(None, "batch_id"),
 )

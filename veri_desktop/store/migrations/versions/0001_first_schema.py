@@ -229,11 +229,6 @@ def upgrade() -> None:
             postgresql_where=sa.text("latency_ms IS NOT NULL"),
         )
         batch_op.create_index(
-            batch_op.f("ix_targets_occurred_at_created_at"),
-            ["occurred_at", "created_at"],
-            unique=False,
-        )
-        batch_op.create_index(
             "ix_targets_status",
             ["status"],
             unique=False,
@@ -246,6 +241,9 @@ def upgrade() -> None:
             unique=False,
             sqlite_where=sa.text("thread_id IS NOT NULL"),
             postgresql_where=sa.text("thread_id IS NOT NULL"),
+        )
+        batch_op.create_index(
+            "ix_targets_times", ["occurred_at", "created_at", "kind", "application"], unique=False
         )
         batch_op.create_index(
             "ix_targets_updated_at",
