@@ -1,6 +1,6 @@
 """Times sending a backlog to the team server, and the review loop while that goes on.
 
-python -m benchmarks.sync [--reviews 1000] [--window] [--long 10000]
+python -m benchmarks.sync [--reviews 1000] [--window] [--long 10000] [--results 100000]
 """
 
 import argparse
@@ -16,14 +16,16 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from benchmarks.review import WARM_UP, command, make_workspace, open_queue, review_one, spread
+from benchmarks.server_data import build
 from benchmarks.workload import write_items
 from tests.support.build import finish
 from tests.support.desktop import desktop
+from tests.support.laptop import Laptop
 from tests.support.server import server_process, wait_until
 from tests.support.simulation import simulate
 from veri_desktop.store import connections, queues, reviewers, sync_status
 from veri_desktop.store.workspace import FILE_NAME, open_workspace
-from veri_desktop.sync import connecting, engine
+from veri_desktop.sync import connecting, engine, results
 from veri_desktop.sync.link import Link
 from veri_desktop.sync.push import push
 
@@ -143,17 +145,34 @@ def measure_long(folder, count):
         )
 
 
+def measure_results(folder, count):
+    with closing(open_workspace(folder / FILE_NAME)) as database:
+        build(database, count * 10)
+    with server_process(folder / FILE_NAME) as server:
+        key = {"key": server.key("root", "admin")}
+        with closing(Laptop(folder / "lead", server.url, key)) as lead:
+            for which in ("first", "second"):
+                started = time.perf_counter()
+                done = results.fetch(lead.database, lead.queue().id, lead.held)
+                took = time.perf_counter() - started
+                print(f"Fetching {done.reviews:,} reviews, the {which} time: {took:.1f} s")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--reviews", type=int, default=1000)
     parser.add_argument("--window", action="store_true", help="time the review loop instead")
     parser.add_argument("--long", type=int, help="run the fault simulation to this many reviews")
+    parser.add_argument("--results", type=int, help="time an admin fetching this many reviews")
     options = parser.parse_args()
     os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"  # Not the real one.
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         if options.long:
             measure_long(folder, options.long)
+            return
+        if options.results:
+            measure_results(folder, options.results)
             return
         write_items(folder / "items.jsonl", 4 * options.reviews + 500)
         make_workspace(folder / "server", folder / "items.jsonl")

@@ -51,3 +51,15 @@ def submit(client, *entries):
 
 def codes(results):
     return [result.refused and result.refused.code for result in results]
+
+
+def counts(client):
+    return wire.QueueView.model_validate(ok(client.get(OURS))).counts
+
+
+def ids(taken):
+    return [item.id for item in taken.items]
+
+
+def send(call, path, model):
+    return call(path, json=model.model_dump(mode="json", exclude_unset=True))
