@@ -48,6 +48,8 @@ def main() -> None:
     write_utf8()
     # Otherwise pydantic reads every installed package's metadata, looking for plug-ins.
     os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"
+    # Otherwise NumPy starts a thread for each core, which spins and has nothing to do here.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Looking for cycles among freshly loaded modules, and again on leaving, is a third of a
     # small command's time.
     gc.set_threshold(500_000)
