@@ -55,7 +55,7 @@ def store(
     target_of = {remote_id: row.target_id for remote_id, row in known.items()}
     target_of |= _add_items(tx, queue, new)
     item_of = item_store.of_targets(tx, queue.id, list(target_of.values()))
-    rows, writer = [], cached_results.Writer(tx, queue)
+    rows = []
     for item in taken:
         before = known.get(item.id)
         keeps = before is not None and before.offline and not offline
@@ -71,8 +71,8 @@ def store(
             "wants_verdicts": False,
         }
         rows.append(row)
-        writer.add_around(target_of[item.id], item)
     tx.upsert_all(remote_items, rows)
+    cached_results.Writer(queue).add_around(tx, {target_of[item.id]: item for item in taken})
     # They are held again: a release that waits is out of date, and late work has another chance.
     theirs = (outbox_table.c.queue_id == queue.id) & outbox_table.c.remote_id.in_(remote_ids)
     tx.run(outbox_table.delete().where(theirs, outbox_table.c.kind == "release"))

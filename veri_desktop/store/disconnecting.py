@@ -6,7 +6,7 @@ from pathlib import Path
 from sqlalchemy import select
 
 from veri_desktop.domain.remote import Connection
-from veri_desktop.store.cached_results import copied_from
+from veri_desktop.store.cached_datasets import copied_from
 from veri_desktop.store.connections import unused_name
 from veri_desktop.store.database import Database, Transaction, storage_errors
 from veri_desktop.store.sync_tables import outbox, receipts, remote_items, servers

@@ -203,7 +203,8 @@ def verdicts(link: Link) -> None:
             scores, content = [], None
         with link.write() as tx:
             target_id = items.get(tx, place.queue_id, place.item_id).target_id
-            cached_results.Writer(tx, queues.get(tx, place.queue_id)).add_scores(target_id, scores)
+            writer = cached_results.Writer(queues.get(tx, place.queue_id))
+            writer.add_scores(tx, {target_id: scores})
             if content:
                 cached_items.replace_content(tx, target_id, content)
             cached_items.want_verdicts(tx, place.item_id, False)

@@ -6,7 +6,7 @@ from veri_desktop.domain.progress import Progress, Report, silently
 from veri_desktop.domain.queues import Queue
 from veri_desktop.domain.wording import counted
 from veri_desktop.remotes.veri import admin
-from veri_desktop.store import cache, cached_results, queues
+from veri_desktop.store import cache, cached_datasets, cached_results, queues
 from veri_desktop.store.database import Database
 from veri_desktop.sync import engine, pull
 from veri_desktop.sync.keys import HeldKeys
@@ -48,11 +48,12 @@ def _reviews(link: Link, queue: Queue, report: Report) -> tuple[Fetched, set[str
     """Also gives the datasets that they went to."""
     there, done = cache.queue_for_remote(link.database, queue.id), Fetched()
     total, dataset_names = there.counts.completed if there.counts else 0, set[str]()
+    writer = cached_results.Writer(queue)
     for page in admin.reviewed(link.remote.http, there):
         report(Progress(done.items / max(total, done.items + 1), counted(done.items, "item")))
         for some in link.in_steps(page, lambda item: len(item.target.content.source)):
             with link.write() as tx:
-                cached_results.Writer(tx, queue).add_reviewed(some)
+                writer.add_reviewed(tx, some)
         for item in page:
             latest = {said.review.id: said.review for said in item.reviews}
             completed = sum(review.outcome == "completed" for review in latest.values())
@@ -63,7 +64,7 @@ def _reviews(link: Link, queue: Queue, report: Report) -> tuple[Fetched, set[str
 
 def _copy_dataset(link: Link, name: str, report: Report) -> list[str]:
     with link.database.read() as tx:
-        copy = cached_results.DatasetCopy(tx, link.connection.id, name)
+        copy = cached_datasets.DatasetCopy(tx, link.connection.id, name)
     for page in admin.dataset_rows(link.remote.http, name):
         report(Progress(1, f"Copying “{name}”"))
         for some in link.in_steps(copy.missing(page)):
