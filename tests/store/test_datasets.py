@@ -29,6 +29,7 @@ def test_every_snapshot_stays_as_it_was_through_any_run_of_changes(db, dataset):
             history.append((datasets.take_snapshot(tx, dataset.id).head_row, dict(live)))
         for head, rows in [*history, (None, live)]:
             assert {r.row_id: r.body for r in datasets.rows(tx, dataset.id, head=head)} == rows
+            assert datasets.size(tx, dataset.id, head) == len(rows)
 
 
 def test_a_row_that_is_gone_cannot_be_replaced(db, dataset):

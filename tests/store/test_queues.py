@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.build import CORRECT, TONE, finish, make_queue
+from tests.support.build import CORRECT, TONE, add_items, exchanges, finish, make_queue
 from veri_desktop.domain.errors import Conflict, Invalid, NotFound
 from veri_desktop.domain.queues import QueueSettings
 from veri_desktop.store import holds, queues, reviewers, score_configs, tables
@@ -73,3 +73,13 @@ def test_an_archived_queue_gives_no_items_and_a_deleted_one_frees_its_name(db):
             holds.reserve_next(tx, queues.get(tx, queue.id), reviewers.me(tx).id)
         queues.delete(tx, queue.id)
     assert make_queue(db).id != queue.id
+
+
+def test_a_backlog_is_growing_after_three_recent_days_that_each_ended_higher(db, clock):
+    queue, growing = make_queue(db, 0), []
+    for days, added in ((0, 1), (0, 1), (1, 1), (0, 1), (2, 1), (27, 0)):
+        clock.advance(days=days)
+        with db.write() as tx:
+            add_items(tx, queue, exchanges(added))
+            growing.append(queues.summaries(tx)[0].backlog_growing)
+    assert growing == [False, False, False, False, True, False]

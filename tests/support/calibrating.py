@@ -9,7 +9,7 @@ from tests.support.build import CORRECT
 from veri_desktop.domain.reviews import NewScore
 from veri_desktop.domain.targets import Content, NewTarget, digest_of
 from veri_desktop.judge.prompt import with_prompt
-from veri_desktop.store import reviewers, score_configs, scores, targets
+from veri_desktop.store import items, reviewers, score_configs, scores, targets
 from veri_desktop.store.tables import scores as score_table
 
 PROMPT = "Is this right?\n{{input}}\n{{output}}"
@@ -102,3 +102,8 @@ def model_endpoint(respond):
         finally:
             server.shutdown()
             thread.join()
+
+
+def target_ids_of(db, queue):
+    with db.read() as tx:
+        return [item.target_id for item in items.page(tx, queue.id, limit=10_000)]

@@ -6,10 +6,8 @@ from sqlalchemy import exists, select
 
 from veri_desktop.domain.reviews import Score
 from veri_desktop.store import scores
-from veri_desktop.store.database import Transaction
+from veri_desktop.store.database import Transaction, in_lots
 from veri_desktop.store.tables import items, queues, reviews, verdict_views
-
-_CHUNK = 5000
 
 
 def waiting(tx: Transaction, target_ids: list[str], reviewer_id: str) -> Iterator[str]:
@@ -31,8 +29,8 @@ def waiting(tx: Transaction, target_ids: list[str], reviewer_id: str) -> Iterato
         verdict_views.c.target_id == items.c.target_id, verdict_views.c.reviewer_id == reviewer_id
     )
     query = select(items.c.target_id, items.c.queue_id).where(items.c.state == "open", ~mine, ~seen)
-    for start in range(0, len(target_ids), _CHUNK):
-        rows = tx.all(query.where(items.c.target_id.in_(target_ids[start : start + _CHUNK])))
+    for some in in_lots(target_ids):
+        rows = tx.all(query.where(items.c.target_id.in_(some)))
         yield from (target_id for target_id, queue_id in rows if queue_id in queue_ids)
 
 

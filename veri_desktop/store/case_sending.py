@@ -15,7 +15,7 @@ from veri_desktop.domain.progress import Progress, Report, silently
 from veri_desktop.domain.queues import QueueSettings
 from veri_desktop.domain.score_configs import ScoreConfig
 from veri_desktop.domain.targets import ABSENT, TargetKind
-from veri_desktop.store import bulk, cases, datasets, filling, queues, ratings
+from veri_desktop.store import bulk, cases, datasets, filling, items, queues, ratings
 from veri_desktop.store import targets as target_store
 from veri_desktop.store.database import Database, Transaction
 from veri_desktop.store.reviews import STANDING
@@ -34,10 +34,7 @@ def to_queue(
 ) -> int:
     """Makes the queue, asking this question, if there is none. Says how many items it gained."""
     with database.read() as tx:
-        kinds: set[TargetKind] = set()
-        for start in range(0, len(target_ids), 5000):
-            some = targets.c.id.in_(target_ids[start : start + 5000])
-            kinds.update(tx.run(select(targets.c.kind).distinct().where(some)).scalars())
+        kinds = items.kinds_of(tx, target_ids)
     with database.write() as tx:
         try:
             queue = queues.find(tx, name)
@@ -45,8 +42,7 @@ def to_queue(
             kind = min(kinds - {"span"}, default="trace")
             queue = queues.create(tx, QueueSettings.checked(name=name, target_type=kind), [config])
         for kind in kinds:
-            if not queue.takes(kind):
-                raise Invalid(f"“{queue.name}” does not take {kind.replace('_', ' ')}s.")
+            queues.check_takes(queue, kind)
     how = {"by": "calibration", "by_score": True, "score_config": config.pin}
     return bulk.enqueue(database, queue.id, target_ids, how, report)
 

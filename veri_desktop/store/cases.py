@@ -130,10 +130,8 @@ def show(
     reviewer_id: str,
 ) -> list[Case]:
     """As `read`, for someone's eyes: what they answer on these from now on is not blind."""
-    seen = score_store.verdicts_seen(tx, target_ids)
     for target_id in target_ids:
-        if (target_id, reviewer_id) not in seen:
-            score_store.mark_verdict_seen(tx, target_id, reviewer_id)
+        score_store.mark_verdict_seen(tx, target_id, reviewer_id)
     return read(tx, ratings, judges, target_ids)
 
 

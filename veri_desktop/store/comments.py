@@ -8,16 +8,16 @@ from veri_desktop.domain.base import new_id
 from veri_desktop.domain.errors import Conflict, Invalid
 from veri_desktop.domain.reviews import Comment, Reviewer
 from veri_desktop.store import outbox
-from veri_desktop.store.database import Transaction
+from veri_desktop.store.database import AnyRow, Transaction
 from veri_desktop.store.prepared import Prepared
 from veri_desktop.store.tables import comments, reviewers
 
-_ON_TARGETS = Prepared(
+EVERY = (
     select(comments, reviewers.c.name)
     .join_from(comments, reviewers)
-    .where(comments.c.target_id.in_(bindparam("ids", expanding=True)))
     .order_by(comments.c.created_at, comments.c.id)
 )
+_ON_TARGETS = Prepared(EVERY.where(comments.c.target_id.in_(bindparam("ids", expanding=True))))
 
 
 def add(
@@ -42,8 +42,13 @@ def on_target(tx: Transaction, target_id: str) -> list[Comment]:
 
 
 def on_targets(tx: Transaction, target_ids: Sequence[str]) -> dict[str, list[Comment]]:
+    return by_target(tx.all(_ON_TARGETS, ids=target_ids))
+
+
+def by_target(rows: Sequence[AnyRow]) -> dict[str, list[Comment]]:
+    """Reads rows of `EVERY`."""
     found: dict[str, list[Comment]] = {}
-    for row in tx.all(_ON_TARGETS, ids=target_ids):
+    for row in rows:
         author = Reviewer(row.author_id, row.name)
         comment = Comment(row.id, row.target_id, author, row.body, row.created_at)
         found.setdefault(row.target_id, []).append(comment)

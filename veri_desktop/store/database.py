@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from sqlalchemy import (
     URL,
@@ -26,6 +26,7 @@ from veri_desktop.domain.errors import Conflict, Invalid, StorageError
 from veri_desktop.store.prepared import AnyRow as AnyRow
 from veri_desktop.store.prepared import Plan, Prepared, Values
 
+T = TypeVar("T")
 Clock = Callable[[], datetime]
 Statement = Executable | Prepared
 
@@ -43,6 +44,11 @@ _SQLITE_CAUSES = {
 
 def utc_now() -> datetime:
     return datetime.now(UTC)
+
+
+def in_lots(values: Sequence[T], size: int = 1000) -> Iterator[Sequence[T]]:
+    """A statement takes only so many values."""
+    return (values[start : start + size] for start in range(0, len(values), size))
 
 
 class Transaction:

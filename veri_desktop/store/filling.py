@@ -31,7 +31,7 @@ from veri_desktop.domain.queues import Queue
 from veri_desktop.domain.selection import ScoreFilter, TargetRef
 from veri_desktop.domain.wording import shortened
 from veri_desktop.store import browsing, bulk, items, queues, score_filters, selection
-from veri_desktop.store.database import AnyRow, Database, Transaction
+from veri_desktop.store.database import AnyRow, Database, Transaction, in_lots
 from veri_desktop.store.steering import WHEN
 from veri_desktop.store.tables import additions, contents, scores, targets
 
@@ -89,8 +89,7 @@ def plan(
         else:
             chosen = [target_id for _, target_id in strata[_NO_VALUE]][::-1]
         how |= {"chosen": len(chosen)} | ({"limit": limit} if limit else {})
-        starts = range(0, len(chosen), 1000)
-        present = sum(len(items.of_targets(tx, queue_id, chosen[n : n + 1000])) for n in starts)
+        present = sum(len(items.of_targets(tx, queue_id, some)) for some in in_lots(chosen))
     return Plan(matching, present, chosen, how)
 
 

@@ -7,10 +7,11 @@ from sqlalchemy import bindparam, case, exists, func, select
 
 from veri_desktop.domain import exact_json
 from veri_desktop.domain.base import new_id
-from veri_desktop.domain.errors import Conflict, Invalid, NotFound
+from veri_desktop.domain.errors import Conflict, NotFound
 from veri_desktop.domain.queues import Item, ItemStatus, Queue
+from veri_desktop.domain.targets import TargetKind
 from veri_desktop.store import queues as queue_store
-from veri_desktop.store.database import Transaction
+from veri_desktop.store.database import Transaction, in_lots
 from veri_desktop.store.prepared import Prepared
 from veri_desktop.store.steering import unindexed
 from veri_desktop.store.tables import additions, batches, holds, items, queues, targets
@@ -111,16 +112,22 @@ def add(tx: Transaction, queue: Queue, target_ids: Sequence[str], selection: dic
     Takes up to a few thousand at a time; `bulk` takes any number.
     """
     queue_store.check_open(queue)
-    kinds = select(targets.c.kind).distinct().where(targets.c.id.in_(target_ids))
-    for kind in tx.run(kinds).scalars():
-        if not queue.takes(kind):
-            wanted, given = (k.replace("_", " ") for k in (queue.settings.target_type, kind))
-            raise Invalid(f"“{queue.name}” is for {wanted}s, not {given}s.")
+    for kind in kinds_of(tx, target_ids):
+        queue_store.check_takes(queue, kind)
     lock(tx, queue.id)
     if tx.first(select(batches).where(batches.c.queue_id == queue.id)):
         raise Conflict(f"An import is filling “{queue.name}”. Try again when it ends.", "busy")
     stage(tx, queue.id, target_ids)
     return publish(tx, queue.id, selection)
+
+
+def kinds_of(tx: Transaction, target_ids: Sequence[str]) -> set[TargetKind]:
+    kinds = select(targets.c.kind).distinct()
+    return {
+        kind
+        for some in in_lots(target_ids)
+        for (kind,) in tx.all(kinds.where(targets.c.id.in_(some)))
+    }
 
 
 def lock(tx: Transaction, queue_id: str) -> None:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import UTC, datetime, time, timedelta
 from typing import Any
 
 from sqlalchemy import bindparam, func, select
@@ -11,6 +11,7 @@ from sqlalchemy import bindparam, func, select
 from veri_desktop.domain.errors import Conflict, Forbidden, Invalid, NotFound
 from veri_desktop.domain.queues import Counts, Queue, QueueSettings, backlog_only_grows, check_pins
 from veri_desktop.domain.score_configs import ScoreConfig
+from veri_desktop.domain.targets import TargetKind
 from veri_desktop.store import connections, datasets, names, score_configs
 from veri_desktop.store.database import AnyRow, Transaction
 from veri_desktop.store.prepared import Prepared
@@ -30,6 +31,7 @@ from veri_desktop.store.tables import (
 
 _GONE = "This queue has been deleted."
 _BACKLOG_WINDOW = timedelta(days=30)
+_BACKLOG_DAYS = 3
 
 _QUEUES = select(queues).where(queues.c.deleted_at.is_(None))
 _BY_ID = Prepared(_QUEUES.where(queues.c.id == bindparam("queue")))
@@ -53,6 +55,12 @@ _ANY_REVIEW = (
     select(reviews.c.id)
     .join_from(revisions, reviews)
     .where(revisions.c.queue_id == bindparam("queue"), reviews.c.outcome != "retracted")
+    .limit(1)
+)
+_LAST_ADDITION = Prepared(
+    select(additions.c.created_at, additions.c.backlog)
+    .where(additions.c.queue_id == bindparam("queue"), additions.c.created_at < bindparam("before"))
+    .order_by(additions.c.first_position.desc())
     .limit(1)
 )
 _ON_SERVER = Prepared(
@@ -211,24 +219,37 @@ def summaries(
         query = query.where(queues.c.archived_at.is_(None))
     if connection_id:
         query = query.where(queues.c.connection_id == connection_id)
-    daily: dict[str, dict[int, int]] = {}
-    recent = select(additions.c.queue_id, additions.c.created_at, additions.c.backlog).where(
-        additions.c.created_at > tx.now - _BACKLOG_WINDOW
-    )
-    for queue_id, created_at, backlog in tx.all(recent.order_by(additions.c.first_position)):
-        daily.setdefault(queue_id, {})[created_at.toordinal()] = backlog
     found = []
     for row in tx.all(query):
         queue = _from_row(tx, row)
         now = shown_counts(tx, queue)
-        growing = backlog_only_grows(list(daily.get(row.id, {}).values()), now.open)
+        growing = backlog_only_grows(_daily_backlogs(tx, row.id), now.open)
         found.append(QueueSummary(queue, now, growing))
     return found
+
+
+def _daily_backlogs(tx: Transaction, queue_id: str) -> list[int]:
+    """The open count after each day's last addition, for the last few such days, in order."""
+    backlogs: list[int] = []
+    before = datetime.max.replace(tzinfo=UTC)
+    while len(backlogs) < _BACKLOG_DAYS:
+        last = tx.first(_LAST_ADDITION, queue=queue_id, before=before)
+        if last is None or last.created_at <= tx.now - _BACKLOG_WINDOW:
+            break
+        backlogs.insert(0, last.backlog)
+        before = datetime.combine(last.created_at, time(), UTC)
+    return backlogs
 
 
 def check_open(queue: Queue) -> None:
     if queue.archived_at:
         raise Conflict(f"“{queue.name}” is archived. Restore it first.", "queue_archived")
+
+
+def check_takes(queue: Queue, kind: TargetKind) -> None:
+    if not queue.takes(kind):
+        wanted, given = (k.replace("_", " ") for k in (queue.settings.target_type, kind))
+        raise Invalid(f"“{queue.name}” is for {wanted}s, not {given}s.")
 
 
 def check_local(tx: Transaction, queue_id: str) -> None:

@@ -53,8 +53,13 @@ _AMENDED_NOT_BLIND = exists().where(
     _seen.c.revision == reviews.c.revision,
     _seen.c.verdict_seen,
 )
-# An answer that was amended after seeing a verdict counts as it was before.
-BLIND = ~_NOT_BLIND & (~scores.c.superseded | _AMENDED_NOT_BLIND)
+_AMENDED_BLIND = exists().where(
+    _seen.c.review_id == scores.c.review_id,
+    _seen.c.revision > scores.c.revision,
+    ~_seen.c.verdict_seen,
+)
+# An answer that was amended after seeing a verdict counts as it last stood before.
+BLIND = ~_NOT_BLIND & (~scores.c.superseded | (_AMENDED_NOT_BLIND & ~_AMENDED_BLIND))
 
 
 class _Coding(NamedTuple):

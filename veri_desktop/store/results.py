@@ -6,8 +6,9 @@ from typing import NamedTuple
 from sqlalchemy import bindparam, func, select
 
 from veri_desktop.domain.queues import ItemStatus
-from veri_desktop.domain.reviews import Comment, Review, Reviewer, Score
+from veri_desktop.domain.reviews import Comment, Review, Score
 from veri_desktop.domain.targets import Target
+from veri_desktop.store import comments as comment_store
 from veri_desktop.store import reviews as review_store
 from veri_desktop.store import scores as score_store
 from veri_desktop.store import targets as target_store
@@ -44,12 +45,7 @@ _OUTSIDE_REVIEWS = scores.c.review_id.is_(None)
 _SCORES = score_store.CURRENT.where(
     scores.c.target_id.in_(_TARGETS_IN_PAGE), _OUTSIDE_REVIEWS
 ).order_by(scores.c.id)
-_COMMENTS = (
-    select(comments, reviewers.c.name)
-    .join_from(comments, reviewers)
-    .where(comments.c.target_id.in_(_TARGETS_IN_PAGE))
-    .order_by(comments.c.created_at, comments.c.id)
-)
+_COMMENTS = comment_store.EVERY.where(comments.c.target_id.in_(_TARGETS_IN_PAGE))
 
 
 class Result(NamedTuple):
@@ -69,14 +65,8 @@ def of_queue(tx: Transaction, queue_id: str) -> Iterator[Result]:
         reviewed: dict[str, list[tuple[str, Review]]] = {}
         for row in tx.all(_REVIEWS, **page):
             reviewed.setdefault(row.item_id, []).append((row.name, review_store.from_row(row)))
-        scored: dict[str, list[Score]] = {}
-        for score in score_store.from_rows(tx, list(tx.all(_SCORES, **page))):
-            scored.setdefault(score.target_id, []).append(score)
-        said: dict[str, list[Comment]] = {}
-        for row in tx.all(_COMMENTS, **page):
-            author = Reviewer(row.author_id, row.name)
-            comment = Comment(row.id, row.target_id, author, row.body, row.created_at)
-            said.setdefault(row.target_id, []).append(comment)
+        scored = score_store.by_target(tx, tx.all(_SCORES, **page))
+        said = comment_store.by_target(tx.all(_COMMENTS, **page))
         with tx.run(_ITEMS, now=tx.now, **page) as rows:
             for row in rows:
                 target, (item_id, status) = target_store.from_row(row), row[-2:]
@@ -107,4 +97,4 @@ def other_score_columns(tx: Transaction, queue_id: str) -> list[Score]:
     )
     ids = tx.run(examples, queue=queue_id).scalars().all()
     query = score_store.CURRENT.where(scores.c.id.in_(ids)).order_by(scores.c.id)
-    return score_store.from_rows(tx, list(tx.all(query)))
+    return score_store.from_rows(tx, tx.all(query))

@@ -57,7 +57,7 @@ def answer_of(spec: ConfigSpec, number: float | None, label: str | None) -> Answ
     return bool(number) if spec.type == "boolean" else plain_number(number)
 
 
-def from_rows(tx: Transaction, rows: list[AnyRow]) -> list[Score]:
+def from_rows(tx: Transaction, rows: Sequence[AnyRow]) -> list[Score]:
     """Reads rows of `CURRENT`."""
     configs = score_configs.by_version_id(tx, {row.version_id for row in rows})
     return [
@@ -92,7 +92,7 @@ def add(tx: Transaction, target_id: str, score: NewScore) -> str:
 
 
 def get(tx: Transaction, score_id: str) -> Score:
-    return from_rows(tx, list(tx.all(CURRENT.where(scores.c.id == score_id))))[0]
+    return from_rows(tx, tx.all(CURRENT.where(scores.c.id == score_id)))[0]
 
 
 def on_target(tx: Transaction, target_id: str) -> list[Score]:
@@ -101,8 +101,13 @@ def on_target(tx: Transaction, target_id: str) -> list[Score]:
 
 def on_targets(tx: Transaction, target_ids: Sequence[str]) -> dict[str, list[Score]]:
     query = CURRENT.where(scores.c.target_id.in_(target_ids)).order_by(scores.c.id)
+    return by_target(tx, tx.all(query))
+
+
+def by_target(tx: Transaction, rows: Sequence[AnyRow]) -> dict[str, list[Score]]:
+    """Reads rows of `CURRENT`."""
     found: dict[str, list[Score]] = {}
-    for score in from_rows(tx, list(tx.all(query))):
+    for score in from_rows(tx, rows):
         found.setdefault(score.target_id, []).append(score)
     return found
 

@@ -12,14 +12,13 @@ from veri_desktop.domain.selection import DEFAULT_APPLICATION, ScoreFilter, Targ
 from veri_desktop.domain.targets import Facts, NewTarget, TargetKind, digest_of
 from veri_desktop.domain.threads import thread_target
 from veri_desktop.domain.wording import printable, shortened
-from veri_desktop.store import score_filters, score_listing, traces
+from veri_desktop.store import queues, score_filters, score_listing, traces
 from veri_desktop.store import targets as target_store
-from veri_desktop.store.database import AnyRow, Transaction
+from veri_desktop.store.database import AnyRow, Transaction, in_lots
 from veri_desktop.store.score_filters import applications_called
 from veri_desktop.store.tables import LOCAL, contents, scores, targets
 from veri_desktop.store.targets import published
 
-_CHUNK = 1000
 _CANDIDATES = select(targets).where(published(targets)).order_by(targets.c.id)
 
 
@@ -31,8 +30,7 @@ def resolve(
     It needs a transaction that writes: a span, or a thread of traces, is made a target on demand.
     """
     found: list[str | None] = []
-    for start in range(0, len(references), _CHUNK):
-        chunk = references[start : start + _CHUNK]
+    for chunk in in_lots(references):
         stored = [
             ref.changed(span_id=None) if ref.request_id and ref.span_id else ref for ref in chunk
         ]
@@ -117,9 +115,8 @@ def _choose(ref: TargetRef, namesakes: list[AnyRow]) -> str | None:
 def explicit(tx: Transaction, queue: Queue, references: Sequence[TargetRef]) -> list[str | None]:
     """As `resolve`, but refuses a kind of target that the queue does not take."""
     for ref in references:
-        if ref.kind and not queue.takes(ref.kind):
-            wanted, given = (k.replace("_", " ") for k in (queue.settings.target_type, ref.kind))
-            raise Invalid(f"“{queue.name}” is for {wanted}s, not {given}s.")
+        if ref.kind:
+            queues.check_takes(queue, ref.kind)
     return resolve(tx, references, queue.connection_id)
 
 
