@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.support.build import CORRECT, finish, make_queue
+from tests.support.build import CORRECT, finish, make_queue, review_of
 from tests.support.families import TRACES
 from tests.support.importing import targets_in, write_lines
 from veri_desktop.domain import spans
@@ -141,3 +141,19 @@ def test_two_experts_on_one_item_both_come_back_in_one_pack(db, queue, expert, t
         ["ben"],
         [],
     ]
+
+
+def test_a_merge_that_is_stopped_says_so_and_another_finishes_it(workspace, expert, tmp_path):
+    def cancel(progress):
+        if progress.message == "Merging answers" and progress.fraction:
+            raise Cancelled
+
+    queue, back = make_queue(workspace, 300), tmp_path / "back.veripack"
+    theirs, _ = sent(workspace, queue, expert, tmp_path / "out.veripack")
+    with expert.write() as tx:
+        reviews.submit_many(tx, theirs, [review_of(tx, theirs, n) for n in range(1, 301)])
+    write_pack(expert, theirs.id, back)
+    with pytest.raises(Cancelled, match=r"Stopped after \d+ reviews") as stopped:
+        open_pack(workspace, back, cancel)
+    assert open_pack(workspace, back).count == 300 - int(str(stopped.value).split()[2])
+    assert reviews_in(workspace, queue) == [[("ana", "Good", True, 4)]] * 300

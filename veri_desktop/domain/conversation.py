@@ -68,7 +68,11 @@ def answer_of(output: Json) -> Json:
 def gist_of(part: Json) -> str:
     """One line to know an input by: what the user first said."""
     if chat := chat_in(part):
-        opening = next((e for e in chat.entries if role_of(e) == "user"), chat.entries[0])
+        for opening in chat.entries:
+            if role_of(opening) == "user":
+                break
+        else:
+            opening = chat.entries[0]
         message = as_message(opening) or {"role": "", "content": opening}
         part = message.get("content")
         if not isinstance(part, str):

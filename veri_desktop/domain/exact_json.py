@@ -1,6 +1,7 @@
 """JSON that comes back as it went in: every digit, the order of keys, and repeated keys."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cache, partial
 from typing import Any
 
 import simplejson
@@ -130,13 +131,18 @@ def dumps(value: Json, *, indent: bool = False) -> str:
 
 def encoded(value: Json, *, sort_keys: bool = False) -> bytes:
     """For files and digests: as exact as `dumps` and many times quicker, with no spaces."""
-    import orjson
-
-    options = orjson.OPT_PASSTHROUGH_SUBCLASS | (orjson.OPT_SORT_KEYS if sort_keys else 0)
     try:
-        return orjson.dumps(value, lambda odd: orjson.Fragment(dumps(odd)), options)
+        return _quick_encoder(sort_keys)(value)
     except TypeError:  # It holds a lone surrogate or an integer past 64 bits.
         return dumps(value).encode()
+
+
+@cache
+def _quick_encoder(sort_keys: bool) -> Callable[[Json], bytes]:
+    import orjson
+
+    option = orjson.OPT_PASSTHROUGH_SUBCLASS | (orjson.OPT_SORT_KEYS if sort_keys else 0)
+    return partial(orjson.dumps, default=lambda odd: orjson.Fragment(dumps(odd)), option=option)
 
 
 def children(value: Json) -> Iterable[tuple[str | int, Json]]:

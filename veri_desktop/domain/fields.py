@@ -143,7 +143,7 @@ def as_object(value: Json) -> dict[str, Json]:
 
 def as_label(value: Json) -> str | None:
     """A string or number as a short piece of text, such as an id or a name."""
-    if isinstance(value, bool) or not isinstance(value, str | int | float | Number):
+    if isinstance(value, bool) or not isinstance(value, (str, int, float, Number)):
         return None
     text = str(value).strip()
     return text if 0 < len(text) <= 500 else None
@@ -184,7 +184,7 @@ def metadata_text(pairs: Iterable[tuple[str, Json]]) -> str:
     lines: list[str] = []
     for key, value in pairs:
         for entry in value[:20] if isinstance(value, list) else (value,):
-            if isinstance(entry, dict | list) or entry is None or entry is ABSENT:
+            if isinstance(entry, (dict, list)) or entry is None or entry is ABSENT:
                 continue
             if 0 < len(text := str(entry)) <= _MAX_METADATA_VALUE:
                 lines.append(metadata_line(key, text))

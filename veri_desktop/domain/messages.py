@@ -92,7 +92,7 @@ def is_message(value: Json) -> bool:
 
 
 def is_chat(value: Json) -> bool:
-    return isinstance(value, list) and any(map(is_message, value))
+    return isinstance(value, list) and any(map(as_message, value))
 
 
 def role_of(value: Json) -> str:

@@ -15,7 +15,6 @@ from veri_desktop.domain.targets import (
     Path,
     Place,
     content_digest,
-    digest_of,
     part_at,
     value_at,
     withhold_in,
@@ -168,7 +167,7 @@ def target_of(record: Json, source: str, paths: dict[str, Path]) -> NewTarget:
     reading = [paths.get(part) for part in ("input", "output", "expected")]
     return NewTarget(
         as_label(values["id"]) or "" if "id" in values else "",
-        digest_of(f"{content_digest(record)}{reading}"),
+        content_digest([record, reading]),
         Content(source, layout),
         application=as_label(values["application"]) or "" if "application" in values else "",
         preview="" if shown is ABSENT else gist_of(shown),
@@ -184,8 +183,8 @@ def _facts(
     if not isinstance(record, dict):
         return Facts()
     parts = [path[0] for part in (*_PARTS, "id", "time") if (path := paths.get(part))]
-    others = [(key, value) for key, value in record.items() if key not in parts]
-    metadata = fields.metadata_text([*about.items(), *others])
+    others = [pair for pair in record.items() if pair[0] not in parts]
+    metadata = fields.metadata_text([*about.items(), *others] if about else others)
     if len(parts) == len(paths):
         return Facts(metadata=metadata)
     status = _STATUSES.get((as_label(values.get("status")) or "").lower())

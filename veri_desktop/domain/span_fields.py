@@ -102,7 +102,7 @@ def is_span(value: Json) -> bool:
         return False
     if "run_type" in value or "dotted_order" in value:
         return "id" in value
-    if first(value, *_START) is None:
+    if value.keys().isdisjoint(_START) or first(value, *_START) is None:
         return False
     if first(value, *_SPAN_ID) or first(value.get("context"), "span_id"):
         return True

@@ -93,7 +93,7 @@ class Content:
 
 def value_at(value: Json, path: Path) -> Json:
     for step in path:
-        if not isinstance(value, dict | list):
+        if not isinstance(value, (dict, list)):
             return ABSENT
         try:
             value = value[step]  # type: ignore[index]

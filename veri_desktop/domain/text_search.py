@@ -15,8 +15,8 @@ _JOINED = (
     "\U00020000-\U0003ffff"
 )
 _LETTER = rf"[^\W_{_JOINED}]"
-_PIECES = re.compile(rf"({_LETTER}+)|([{_JOINED}]+)|([^\w\s\x00-\x7f])")
-_IS_LETTER = re.compile(_LETTER).match
+# Left to `re` to compile on first use, which is slow for such wide ranges.
+_PIECES = rf"({_LETTER}+)|([{_JOINED}]+)|([^\w\s\x00-\x7f])"
 _BLOB = 1000  # An ASCII string this long with no space is an image or the like.
 
 
@@ -51,7 +51,7 @@ def index_words(text: str) -> str:
     if text.isascii():
         return text
     words: set[str] = set()
-    for word, run, symbol in set(_PIECES.findall(text)):
+    for word, run, symbol in set(re.findall(_PIECES, text)):
         words.update((*run, *_pairs(run)) if run else (word or symbol,))
     return " ".join(words)
 
@@ -73,7 +73,7 @@ class Query:
         """Words that `index_words` gives for every match, each with whether it is only a start."""
         words = []
         for term in self.terms:
-            for piece in _PIECES.finditer(term):
+            for piece in re.finditer(_PIECES, term):
                 is_start = bool(piece[1]) and piece.end() == len(term)
                 words += [(word, is_start) for word in _pairs(piece[2] or "") or [piece[0]]]
         return words
@@ -81,6 +81,7 @@ class Query:
 
 def _occurs(term: str, text: str) -> bool:
     place = text.find(term)
-    while place > 0 and _IS_LETTER(term) and _IS_LETTER(text, place - 1):
+    is_letter = re.compile(_LETTER).match
+    while place > 0 and is_letter(term) and is_letter(text, place - 1):
         place = text.find(term, place + 1)
     return place >= 0

@@ -7,7 +7,9 @@ def counted(count: int, singular: str, plural: str | None = None) -> str:
 
 def shortened(text: str, limit: int) -> str:
     """One line of at most `limit` characters, with an ellipsis where it was cut."""
-    line = " ".join(text[: limit * 2].split())
+    line = text[: limit * 2].strip()
+    if "  " in line or not line.isprintable():  # The only printable white space is a space.
+        line = " ".join(line.split())
     return line if len(line) <= limit and len(text) <= limit * 2 else line[: limit - 1] + "…"
 
 

@@ -203,6 +203,8 @@ class _Import:
                 self.unread_time = _remark_on_time(found)
             if self._labels.are_all_of(found):
                 found.target.digest = _LABELS_ONLY
+            if not (verdicts and any(verdict.span_id for verdict in verdicts)):
+                found.record = None  # A whole chunk of parsed records would not fit a CPU's cache.
             # After a bad line, the rest is read only to name the other bad lines.
             if not self.problems.fatal:
                 yield _Entry(found, verdicts)

@@ -62,7 +62,7 @@ class Labels:
     def verdicts(self, found: Found) -> list[Verdict]:
         """Also withholds the fields they came from. Raises `Invalid` for a wrong answer."""
         layout = found.target.content.layout
-        verdicts = []
+        verdicts: list[Verdict] = []
         if "withheld" in layout and found.target.kind != "thread":
             for name, value, *rest in traces.carried_scores(found.record, layout):
                 name = re.sub(r"[/@\x00-\x1f]", "-", printable(name))[:90].strip()
@@ -80,7 +80,8 @@ class Labels:
         if hidden and found.target.kind == "thread" and found.target.thread_id:
             count = len(found.target.content.read().record["traces"])
             hidden = [["traces", place, *path] for place in range(count) for path in hidden]
-        withhold_in(layout, hidden)
+        if hidden:
+            withhold_in(layout, hidden)
         return verdicts
 
     def are_all_of(self, found: Found) -> bool:

@@ -10,6 +10,7 @@ from veri_desktop.domain.traces import LooseSpans
 
 RESOURCES = ("resourceSpans", "resource_spans", "batches")
 _SCOPES = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans")
+_MARKS = {*RESOURCES[:2], *_SCOPES}
 
 
 def is_otlp(value: Json) -> bool:
@@ -18,7 +19,7 @@ def is_otlp(value: Json) -> bool:
         return False
     if isinstance(batches := value.get("batches"), list):
         return any(first(batch, *_SCOPES) is not None for batch in batches)
-    return any(key in value for key in (*RESOURCES[:2], *_SCOPES))
+    return not value.keys().isdisjoint(_MARKS)
 
 
 def traces_in(document: Json) -> list[LooseSpans]:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from veri_desktop.domain.errors import Conflict, Invalid, NotFound, VeriError
+from veri_desktop.domain.errors import Cancelled, Conflict, Invalid, NotFound, VeriError
 from veri_desktop.domain.progress import Progress, Report
 from veri_desktop.domain.queues import Queue
 from veri_desktop.domain.reviews import Review, Reviewer
@@ -30,7 +30,11 @@ def merge(database: Database, path: Path, total: int, report: Report) -> tuple[Q
         queue = _origin(database, header)
         answers = (entry for entry in entries if not isinstance(entry, Item))
         for chunk in pacer.chunks(answers, lambda _: _REVIEW_WEIGHT):
-            report(Progress(done / total, "Merging answers"))
+            try:
+                report(Progress(done / total, "Merging answers"))
+            except Cancelled:
+                so_far = counted(outcomes[True], "review")
+                raise Cancelled(f"Stopped after {so_far}. Open the pack again to go on.") from None
             people.update(entry.reviewer.name for entry in chunk)
             with pacer.step() as tx:
                 outcomes.update(map(_worded, _merge_some(tx, queue, chunk)))

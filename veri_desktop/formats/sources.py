@@ -81,7 +81,7 @@ def opened(path: Path, encoding: str | None = None) -> Iterator[Source]:
     if not path.is_file():
         raise Invalid(f"{path} is not a file." if path.exists() else f"There is no file {path}.")
     try:
-        with path.open("rb", buffering=1 << 20) as file:
+        with path.open("rb") as file:
             is_gzip = file.read(2) == b"\x1f\x8b"
             file.seek(0)
             stream = cast(IO[bytes], gzip.GzipFile(fileobj=file) if is_gzip else file)

@@ -1,14 +1,15 @@
 """Targets and their content."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Table, bindparam, exists, select
 
 from veri_desktop.domain import exact_json
 from veri_desktop.domain.base import new_id
 from veri_desktop.domain.errors import NotFound
-from veri_desktop.domain.targets import Content, NewTarget, Path, Target, withhold_in
+from veri_desktop.domain.targets import Content, Facts, NewTarget, Path, Target, withhold_in
 from veri_desktop.domain.wording import printable
 from veri_desktop.store.database import AnyRow, Transaction
 from veri_desktop.store.prepared import Prepared
@@ -31,6 +32,12 @@ _NAMESAKES = select(
     targets.c.external_id.in_(bindparam("ids", expanding=True)),
     targets.c.connection_id == bindparam("connection"),
 )
+
+
+_OWN = ("application", "kind", "external_id", "digest", "parent_id", "thread_id", "preview")
+_COLUMNS = {name: attrgetter(name) for name in (*_OWN, "occurred_at")} | {
+    name: attrgetter(f"facts.{name}") for name in Facts._fields
+}
 
 
 class Added(NamedTuple):
@@ -80,7 +87,7 @@ def add(
         # These must outlive an import that brought them first and may yet be cancelled.
         hidden = targets.update().where(targets.c.id.in_(known.values()), ~published(targets))
         tx.run(hidden.values(batch_id=None))
-    ids, target_rows, content_rows = [], [], []
+    ids, new = [], {}
     for target in new_targets:
         key = (
             printable(target.external_id),
@@ -88,33 +95,32 @@ def add(
             target.kind,
             printable(target.application),
         )
-        if key not in known:
+        if (target_id := known.get(key)) is None:
             known[key] = target_id = new_id()
-            target_rows.append(
-                {
-                    "id": target_id,
-                    "connection_id": connection_id,
-                    "application": target.application,
-                    "kind": target.kind,
-                    "external_id": target.external_id,
-                    "digest": target.digest,
-                    "parent_id": target.parent_id,
-                    "thread_id": target.thread_id,
-                    "preview": target.preview,
-                    "occurred_at": target.occurred_at,
-                    "created_at": tx.now,
-                    "batch_id": batch_id,
-                    **target.facts._asdict(),
-                }
-            )
-            layout = exact_json.encoded(target.content.layout).decode()
-            content_rows.append(
-                {"target_id": target_id, "layout": layout, "source": target.content.source}
-            )
-        ids.append(known[key])
-    tx.insert(targets, *target_rows)
-    tx.insert(contents, *content_rows)
-    return Added(ids, len(target_rows))
+            new[target_id] = target
+        ids.append(target_id)
+    if new:
+        _insert(tx, new, connection_id=connection_id, created_at=tx.now, batch_id=batch_id)
+    return Added(ids, len(new))
+
+
+def _insert(tx: Transaction, new: dict[str, NewTarget], **same: Any) -> None:
+    columns: dict[str, Sequence[Any]] = {"id": list(new)}
+    for name, place in _COLUMNS.items():
+        values = list(map(place, new.values()))
+        if values.count(None) < len(values):  # Binding a NULL takes longer than any other value.
+            columns[name] = values
+    rows = zip(*columns.values(), strict=True)
+    tx.insert(targets, *(dict(zip(columns, row, strict=True), **same) for row in rows))
+    texts = [
+        {
+            "target_id": target_id,
+            "layout": exact_json.encoded(target.content.layout).decode(),
+            "source": target.content.source,
+        }
+        for target_id, target in new.items()
+    ]
+    tx.insert(contents, *texts)
 
 
 def withhold(tx: Transaction, verdicts: Mapping[str, list[Path]]) -> None:
