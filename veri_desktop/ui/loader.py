@@ -4,11 +4,12 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
+from threading import Event
 from typing import Any
 
 from PySide6.QtCore import QObject, QTimer
 
-from veri_desktop.domain.errors import Cancelled
+from veri_desktop.domain.errors import Cancelled, VeriError
 from veri_desktop.domain.progress import Progress, Report
 from veri_desktop.store.database import Database
 
@@ -16,13 +17,23 @@ Read = Callable[[Database, Report], Any]
 
 
 class Loader(QObject):
-    """For work done mostly inside SQLite, which lets go of Python's lock. Other work is a `Job`."""
+    """For work done mostly in SQLite or NumPy, which let go of Python's lock. The rest is a `Job`.
 
-    def __init__(self, database: Database, parent: QObject) -> None:
+    Without `on_error`, a failure goes to the window like any other.
+    """
+
+    def __init__(
+        self,
+        database: Database,
+        parent: QObject,
+        on_error: Callable[[VeriError], object] | None = None,
+    ) -> None:
         super().__init__(parent)
-        self._database = database
+        # Connections of its own, because the window tells outside writes by its one connection.
+        self._database = Database(database.location, database.clock)
+        self._on_error = on_error
         self._thread = ThreadPoolExecutor(1)
-        self._stopped: list[bool] = []
+        self._stopped = Event()
         self._pending: tuple[Future[Any], Callable[[Any], object]] | None = None
         self._timer = QTimer(self, interval=4)
         self._timer.timeout.connect(self._deliver)
@@ -34,12 +45,12 @@ class Loader(QObject):
 
     def load(self, read: Read, on_result: Callable[[Any], object]) -> None:
         self.cancel()
-        self._stopped = []
+        self._stopped = Event()
         self._pending = (self._thread.submit(_run, self._database, read, self._stopped), on_result)
         self._timer.start()
 
     def cancel(self) -> None:
-        self._stopped.append(True)
+        self._stopped.set()
         self._pending = None
         self._timer.stop()
 
@@ -47,15 +58,19 @@ class Loader(QObject):
         if self._pending and self._pending[0].done():
             future, on_result = self._pending
             self.cancel()
-            on_result(future.result())
+            try:
+                on_result(future.result())
+            except VeriError as error:
+                if self._on_error is None:
+                    raise
+                self._on_error(error)
 
 
-def _run(shared: Database, read: Read, stopped: list[bool]) -> Any:
+def _run(database: Database, read: Read, stopped: Event) -> Any:
     def report(_progress: Progress) -> None:
-        if stopped:
+        if stopped.is_set():
             raise Cancelled
 
-    # Connections of its own, because the window tells outside writes by its one connection.
-    with closing(Database(shared.location, shared.clock)) as database:
+    with closing(database):
         report(Progress(0, ""))
         return read(database, report)

@@ -47,14 +47,28 @@ def pick_dataset(
     """Offers the datasets that take eval rows, and a new one under the name being typed."""
     with context.database.read() as tx:
         names = [d.name for d in datasets.listing(tx, connection_id) if d.format in (None, "eval")]
-    known = [
-        Option(name, partial(choose, name)) for name in sorted(names, key=lambda n: n != first)
-    ]
+    names.sort(key=lambda name: name != first)
+    pick_name(parent, question, names, choose, noun="dataset", usual="golden", more=more)
+
+
+def pick_name(
+    parent: QWidget,
+    question: str,
+    names: Sequence[str],
+    choose: Callable[[str], object],
+    *,
+    noun: str,
+    usual: str,
+    more: Sequence[Option] = (),
+) -> None:
+    """Offers `names`, and a new one as it is typed. With no names, it suggests `usual`."""
+    known = [Option(name, partial(choose, name)) for name in names]
 
     def options_for(typed: str) -> list[Option]:
-        options, new = matching(known, typed), typed.strip() or ("" if names else "golden")
+        options, new = matching(known, typed), typed.strip() or ("" if names else usual)
         if new and new.casefold() not in map(str.casefold, names):
-            options.append(Option(f"New dataset “{new}”", partial(choose, new)))
+            options.append(Option(f"New {noun} “{new}”", partial(choose, new)))
         return [*options, *more]
 
-    Picker(parent.window(), question, options_for)
+    picker = Picker(parent.window(), question, options_for)
+    picker.box.setPlaceholderText(f"Type a name to find a {noun}, or to make one")

@@ -1,4 +1,5 @@
 import threading
+from functools import partial
 
 import pytest
 from PySide6.QtWidgets import QFileDialog
@@ -14,6 +15,7 @@ from tests.support.calibrating import (
     scored,
     verdict,
 )
+from tests.support.screens import settle
 from veri_desktop.domain.errors import StorageError
 from veri_desktop.store import cases, datasets, items, queues, score_configs, scores
 from veri_desktop.store.calibration import work_out
@@ -21,18 +23,8 @@ from veri_desktop.ui.calibration import reading
 
 
 @pytest.fixture
-def press(ui, qtbot):
-    """Presses keys, then waits for the figures and jobs that they started."""
-
-    def press(keys=""):
-        ui.press(keys)
-        loader = getattr(ui.screen, "loader", None)
-        qtbot.waitUntil(
-            lambda: not (ui.window.context.jobs.running or (loader and loader.pending)),
-            timeout=60_000,
-        )
-
-    return press
+def press(ui):
+    return partial(settle, ui)
 
 
 def seen(ui, target_ids):
@@ -42,13 +34,13 @@ def seen(ui, target_ids):
 
 def test_an_empty_workspace_says_what_to_do(ui, press):
     press("Ctrl+5 W S V Enter")
-    assert ui.screen.message.text() == "Nothing to calibrate yet"
+    assert ui.screen.overview.blank.title.text() == "Nothing to calibrate yet"
 
 
 def test_the_figures_and_a_cells_items(ui, press, workspace, qtmodeltester):
     _, ids = scored(workspace, PEOPLE, JUDGE)
     press("Ctrl+5")
-    page = ui.screen.judge
+    page = ui.screen.overview.judge
     assert page.banner.lead.text().startswith("Do not rely on this judge yet.")
     assert [card.value for card in page.cards.cards] == ["75%", "0.40", "50%", "88%"]
     assert page.count.text() == "30 disagreements"
@@ -87,11 +79,17 @@ def test_settling_ties_changes_the_figures(ui, press, workspace):
         workspace, {"ana": [True] * 12, "ben": [False, False] + [True] * 10}, [False] + [True] * 11
     )
     press("Ctrl+5")
-    assert "2 items on which people are tied" in ui.screen.judge.notes.text()
+    assert "2 items on which people are tied" in ui.screen.overview.judge.notes.text()
     press("V V Enter")
     assert ui.screen.walker.case.judges == []
-    press("0 1")
+    press("0 Esc")
+    press("S")
+    press("1")
     assert ui.screen.walker.state.text() == "Settled as pass"
+    assert (ui.screen.walker.place, ui.status) == (
+        0,
+        "Every dispute here is settled. Esc goes back.",
+    )
     press("Esc")
     assert (ui.screen.loaded.found.figures.agree, ui.screen.loaded.found.people.settled) == (12, 2)
 
@@ -99,8 +97,8 @@ def test_settling_ties_changes_the_figures(ui, press, workspace):
 def test_numbers_get_a_scatter_plot_and_a_typed_settlement(ui, press, workspace):
     scored(workspace, {"ana": [0, 2, 5], "ben": [0, 4, 5]}, [0, 3, 1], HELPFUL)
     press("Ctrl+5")
-    assert ui.screen.judge.scatter.isVisible()
-    assert [card.title for card in ui.screen.judge.cards.cards] == [
+    assert ui.screen.overview.judge.scatter.isVisible()
+    assert [card.title for card in ui.screen.overview.judge.cards.cards] == [
         "Correlation",
         "Mean error",
         "Bias",
@@ -125,7 +123,7 @@ def test_verdicts_on_items_that_i_have_yet_to_review_stay_hidden(ui, press, work
         press(keys)
         assert ui.screen.walker is None
         assert "hidden until you have reviewed" in ui.status
-    assert (ui.screen.judge.table.cells.rows, seen(ui, ids)) == ([], set())
+    assert (ui.screen.overview.judge.table.cells.rows, seen(ui, ids)) == ([], set())
 
 
 def test_held_out_items_stay_out_of_the_lists_until_asked_for(ui, press, workspace):
@@ -163,16 +161,19 @@ def test_revising_running_and_comparing(ui, press, qtbot, workspace, home):
         press("Enter")
         assert server.requests[0][1]["authorization"] == "Bearer sk-test-0123456789"
     assert ui.status == "Stored 120 verdicts."
-    assert ui.screen.judge.banner.lead.text().startswith("This judge can be relied on.")
+    assert ui.screen.overview.judge.banner.lead.text().startswith("This judge can be relied on.")
     assert not any(b"sk-test" in file.read_bytes() for file in home.rglob("*") if file.is_file())
     press("V")
-    assert [cell.text for cell in ui.screen.versions.table.cells.rows[0][4:]] == ["30", "0"]
+    assert [cell.text for cell in ui.screen.overview.versions.table.cells.rows[0][4:]] == [
+        "30",
+        "0",
+    ]
     press("F")
     before, after = ui.screen.walker.case.judges
     assert before.answer != after.answer == ui.screen.walker.case.reference
     press("Esc")
     press("Down Enter")
-    assert ui.screen.subtitle.text().startswith("judge version 1")
+    assert ui.screen.overview.subtitle.text().startswith("judge version 1")
 
 
 def test_the_traces_screen_offers_its_filter_to_a_judge(ui, qtbot, workspace):
@@ -223,7 +224,7 @@ def test_keys_work_while_figures_load_and_late_figures_are_dropped(
     assert ui.screen.loaded is None
     go_on.set()
     press()
-    assert (ui.screen.title.text(), ui.screen.loaded.found.figures.n) == ("other", 0)
+    assert (ui.screen.overview.title.text(), ui.screen.loaded.found.figures.n) == ("other", 0)
 
 
 def test_a_failure_to_read_is_shown(ui, press, monkeypatch):
@@ -232,4 +233,12 @@ def test_a_failure_to_read_is_shown(ui, press, monkeypatch):
 
     monkeypatch.setattr(reading, "load", fail)
     press("Ctrl+5")
-    assert ui.screen.message.text() == "The figures could not be worked out"
+    assert ui.screen.overview.blank.title.text() == "The figures could not be worked out"
+
+
+def test_it_opens_on_a_config_that_has_something_to_compare(ui, press, workspace):
+    _, ids = scored(workspace, PEOPLE, JUDGE)
+    with workspace.write() as tx:
+        add_scores(tx, score_configs.create(tx, "judged-last", CORRECT), ids, JUDGE, "model")
+    press("Ctrl+5")
+    assert ui.screen.overview.title.text() == "policy"

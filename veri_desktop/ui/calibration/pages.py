@@ -10,6 +10,7 @@ from veri_desktop.domain import verdict
 from veri_desktop.domain.calibration import CAUSES, NOT_RANDOM, Case, Consistency, prompt_of, spoken
 from veri_desktop.domain.verdict import brief, decimal, percent
 from veri_desktop.domain.wording import counted, printable, shortened
+from veri_desktop.ui.calibration import walks
 from veri_desktop.ui.calibration.charts import Matrix, Scatter
 from veri_desktop.ui.calibration.parts import (
     MARGINS,
@@ -24,9 +25,11 @@ from veri_desktop.ui.calibration.parts import (
 from veri_desktop.ui.calibration.reading import Loaded
 from veri_desktop.ui.context import Context
 from veri_desktop.ui.widgets.basics import Label, LineLabel, centred, column, frame, row
+from veri_desktop.ui.widgets.list_screen import EmptyState
 from veri_desktop.ui.widgets.table import Cell, Table
 
 if TYPE_CHECKING:
+    from veri_desktop.domain.agreement import Ratings
     from veri_desktop.store.calibration import Version
 
 _BOX_MARGINS = (13, 9, 13, 10)
@@ -37,24 +40,55 @@ def _say(label: Label, text: str) -> None:
     label.setVisible(bool(text))
 
 
-class JudgePage(QWidget):
-    title = "Judge against people"
+class _FirstSteps(QWidget):
+    """Stands in for the figures until there are some. It offers the steps that are left."""
 
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._sample = context.button("Draw a sample to review", "calibration.sample")
+        self._team = context.button("Get the team’s results", "calibration.team")
+        self._settle = context.button("", "calibration.settle")
+        self._judge = context.button("", "calibration.run")
+        self._state = EmptyState("", "", self._sample, self._team, self._settle, self._judge)
+        self.setLayout(column(self._state))
+
+    def show_loaded(self, loaded: Loaded) -> None:
+        found, server = loaded.found, loaded.server
+        labelled = int((found.ratings.answer_counts > 0).sum())
+        judged = found.pass_rate.judged + found.pass_rate.arrived_later
+        where = " on this computer" if server else ""
+        disputed = found.people.disputed - found.people.settled
+        self._state.say(
+            "Find out whether a judge can be trusted",
+            "People label a random sample, the judge scores the same items, and the two are "
+            f"compared.\nSo far{where}, people have labelled {counted(labelled, 'item')} and the "
+            f"judge has scored {judged:,}.",
+            with_buttons=True,
+        )
+        self._sample.setVisible(server is None)
+        self._team.setVisible(bool(server and server.can("results")))
+        self._settle.set_label(f"Settle {counted(disputed, 'disputed item')}")
+        self._settle.setVisible(disputed > 0)
+        self._judge.set_label(
+            "Run the judge" if prompt_of(loaded.latest.spec) else "Write and run a judge"
+        )
+
+
+class JudgePage(QWidget):
     def __init__(self, context: Context) -> None:
         super().__init__()
         self.banner, self.cards, self.pass_rate = Banner(), Cards(), Lead()
         self.notes, self.kept_back = Label(look="muted", wrap=True), Label(look="muted", wrap=True)
         self.matrix, self.scatter = Matrix(), Scatter()
         self.table = Table("Disagreements", ("Item", "People", "Judge"), (0,))
-        self.count, self._hint = (
-            Label(look="strong"),
-            LineLabel(look="muted"),
-        )
+        self.count, self._hint = Label(look="strong"), LineLabel(look="muted")
+        self.matrix.clicked.connect(lambda: context.command.emit("calibration.open"))
+        self.table.doubleClicked.connect(lambda: context.command.emit("calibration.open"))
         self._pick = context.button("Pick a cell to read", "calibration.matrix", "quiet")
         self._sampling = frame(
             row(
                 context.button("Draw a sample", "calibration.sample", "quiet"),
-                context.button("I know that they are", "calibration.known_random", "quiet"),
+                context.button("They are a random sample", "calibration.known_random", "quiet"),
                 spacing=0,
             )
         )
@@ -83,17 +117,7 @@ class JudgePage(QWidget):
             spacing=12,
         )
         self._results = frame(self._boxes)
-        self._steps = Label(look="muted", wrap=True)
-        buttons = (
-            context.button("Draw a sample to review", "calibration.sample"),
-            context.button("Write the prompt", "calibration.revise"),
-            context.button("Run the judge", "calibration.run"),
-        )
-        self._start = centred(
-            Label("Find out whether a judge can be trusted", "title"),
-            self._steps,
-            row(None, *buttons, None),
-        )
+        self._start = _FirstSteps(context)
         parts = (self.banner, self.cards, self._rate, self.notes, self._results, self._start)
         layout = column(*parts, spacing=10, margins=MARGINS)
         for stretched in (self._results, self._start):
@@ -109,19 +133,15 @@ class JudgePage(QWidget):
         found, listed = loaded.found, loaded.disagreements
         figures, spec = found.figures, found.ratings.spec
         self.banner.show_verdict(found.verdict)
+        self.banner.setVisible(bool(figures.n))
         self.cards.show_cards(verdict.judge_cards(spec, figures))
         self.pass_rate.say(*verdict.on_pass_rate(found.pass_rate))
         self._rate.setVisible(bool(figures.n))
-        self._sampling.setVisible(found.pass_rate.withheld == NOT_RANDOM)
+        self._sampling.setVisible(found.pass_rate.withheld == NOT_RANDOM and not loaded.server)
         _say(self.notes, " ".join(filter(None, _notes(loaded))))
         self._results.setVisible(bool(figures.n))
         self._start.setVisible(not figures.n)
-        labelled = int((found.ratings.answer_counts > 0).sum())
-        self._steps.setText(
-            "Label a random sample yourself, run the judge on the same items, and compare.\n"
-            f"So far people have labelled {counted(labelled, 'item')}, and the judge has scored "
-            f"{found.pass_rate.judged + found.pass_rate.arrived_later:,}."
-        )
+        self._start.show_loaded(loaded)
         self.scatter.show_points(found.scatter, spec.bounds)
         self.matrix.setVisible(figures.confusion is not None)
         if figures.confusion:
@@ -162,6 +182,9 @@ def _notes(loaded: Loaded) -> list[str]:
         if found.held_out and loaded.hold_out
         else "",
         verdict.left_out(found.figures, found.people),
+        f"This covers the reviews on this computer, not all on {loaded.server.name}."
+        if loaded.server and found.figures.n and not loaded.server.can("results")
+        else "",
         "You have said that the labelled items were chosen at random."
         if loaded.known_random
         else "",
@@ -170,13 +193,12 @@ def _notes(loaded: Loaded) -> list[str]:
 
 
 class VersionsPage(QWidget):
-    title = "Versions"
-
     def __init__(self, context: Context) -> None:
         super().__init__()
         headers = ("Judge", "All labels", "Tuning labels", "Held-out labels", "Fixed", "Broken")
         self.table = Table("Versions of the judge", headers, range(4))
         self.versions: list[Version] = []
+        self._ratings: Ratings | None = None
         self._prompts = BoxRow()
         self.fixed = context.button("Read the fixed", "calibration.fixed")
         self.broken = context.button("Read the broken", "calibration.broken")
@@ -193,13 +215,12 @@ class VersionsPage(QWidget):
         layout.setStretch(0, 1)
         layout.setStretch(2, 1)
         self._full = frame(layout)
-        self._empty = centred(
-            Label("No judge has scored this yet", "title"),
-            Label("Each version of the prompt appears here once it has been run.", "muted"),
-        )
+        about = "Each version of the prompt appears here once it has been run."
+        self._empty = EmptyState("No judge has scored this yet", about)
         self.setLayout(column(self._full, self._empty))
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.table.selectionModel().currentRowChanged.connect(self.show_selected)
+        self.table.doubleClicked.connect(lambda: context.command.emit("calibration.open"))
         self.show_versions(None)
 
     def take_focus(self) -> None:
@@ -210,8 +231,14 @@ class VersionsPage(QWidget):
         place = self.table.currentIndex().row()
         return self.versions[place] if 0 <= place < len(self.versions) else None
 
-    def show_versions(self, versions: "list[Version] | None") -> None:
+    def changes(self, *, fixed: bool) -> walks.Walk:
+        assert self._ratings
+        assert self.selected
+        return walks.changes(self._ratings, self.selected, fixed=fixed)
+
+    def show_versions(self, result: "tuple[Ratings, list[Version]] | None") -> None:
         """None while they are being worked out."""
+        self._ratings, versions = result or (None, None)
         before = self.selected.judge if self.selected else None
         self.versions = (versions or [])[::-1]
         rows = [
@@ -247,8 +274,6 @@ class VersionsPage(QWidget):
 
 
 class PeoplePage(QWidget):
-    title = "People against people"
-
     def __init__(self, context: Context) -> None:
         super().__init__()
         self.banner, self.cards = Banner(), Cards()
@@ -256,6 +281,7 @@ class PeoplePage(QWidget):
             "Pairs of reviewers",
             ("Reviewers", "Shared items", "Agreement", "Cohen's kappa"),
             range(4),
+            row_height=38,
         )
         self._settle = context.button("Settle the disputed items", "calibration.settle")
         heading = row(Label("Each pair of reviewers", "strong"), None, self._settle)
@@ -281,3 +307,5 @@ class PeoplePage(QWidget):
         self.table.show_rows(rows, self.table.currentIndex().row())
         self._pairs.setVisible(bool(rows))
         self._settle.setVisible(bool(people.disputed))
+        verb = "Settle" if people.disputed > people.settled else "Look again at"
+        self._settle.set_label(f"{verb} the disputed items")

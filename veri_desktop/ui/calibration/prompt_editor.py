@@ -11,8 +11,8 @@ from veri_desktop.domain.score_configs import ScoreConfig
 from veri_desktop.judge import prompt
 from veri_desktop.store import score_configs
 from veri_desktop.ui.context import Context
+from veri_desktop.ui.sync.working import WorkingDialog
 from veri_desktop.ui.widgets.basics import Label, TextBox, column, field
-from veri_desktop.ui.widgets.dialogs import Dialog
 
 
 def _starter(config: ScoreConfig) -> str:
@@ -20,7 +20,7 @@ def _starter(config: ScoreConfig) -> str:
     return question + "\n\nWhat the model was asked:\n{{input}}\n\nWhat it answered:\n{{output}}"
 
 
-class PromptEditor(Dialog):
+class PromptEditor(WorkingDialog):
     def __init__(
         self,
         parent: QWidget,
@@ -29,8 +29,8 @@ class PromptEditor(Dialog):
         on_saved: Callable[[ScoreConfig], object],
     ) -> None:
         verb = "Revise" if prompt_of(config.spec) else "Write"
-        super().__init__(parent, f"{verb} the judge of “{config.name}”", "Save")
-        self._context, self._config, self._on_saved = context, config, on_saved
+        super().__init__(parent, context, f"{verb} the judge of “{config.name}”", "Save")
+        self._config, self._on_saved = config, on_saved
         self.action_button.set_key("Ctrl+Enter")
         self.prompt = TextBox("Prompt")
         self.bindings = TextBox("Bindings", "policy = $.metadata.policy", lines=2)
@@ -73,10 +73,23 @@ class PromptEditor(Dialog):
 
     def act(self) -> None:
         bindings = prompt.bindings_from(self.bindings.text().splitlines())
-        with self._context.database.write() as tx:
+        context, draft_name, on_saved = self._context, self._draft_name, self._on_saved
+        with context.database.read() as tx:
             latest = score_configs.find(tx, self._config.id)
-            spec = prompt.with_prompt(latest.spec, self.prompt.text(), bindings)
-            saved = score_configs.revise(tx, latest.id, spec)
+            on_server = score_configs.server_of(tx, latest.id) is not None
+        spec = prompt.with_prompt(latest.spec, self.prompt.text(), bindings)
         self._pause.stop()
-        self._context.set_preference(self._draft_name, None)
-        self.accepted.connect(lambda: self._on_saved(saved))
+
+        def saved(config: ScoreConfig) -> None:
+            context.set_preference(draft_name, None)
+            on_saved(config)
+
+        if on_server:
+            from veri_desktop.sync.managing import save_judge
+
+            self.work("Saving", save_judge, (latest.id, spec, context.sync.keys), saved)
+            return
+        with context.database.write() as tx:
+            revised = score_configs.revise(tx, latest.id, spec)
+        context.changed.emit()
+        self.accepted.connect(lambda: saved(revised))

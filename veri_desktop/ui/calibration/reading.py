@@ -3,16 +3,20 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
-from veri_desktop.domain.calibration import Judge, Part
+from veri_desktop.domain.calibration import Case, Judge, Part
+from veri_desktop.domain.progress import Report
+from veri_desktop.domain.remote import Connection
 from veri_desktop.domain.score_configs import ScoreConfig
 from veri_desktop.store import score_configs, settings
 from veri_desktop.store.database import Database, Transaction
+from veri_desktop.ui.calibration import walks
 
 if TYPE_CHECKING:
     from veri_desktop.domain.agreement import Ratings
-    from veri_desktop.domain.statistics import Array
     from veri_desktop.store.calibration import Calibration, Version
     from veri_desktop.store.cases import Readable
+
+_LISTED = 20
 
 
 class Subject(NamedTuple):
@@ -27,19 +31,11 @@ class Subject(NamedTuple):
 class Loaded:
     found: "Calibration"
     latest: ScoreConfig
+    server: Connection | None
     disagreements: "Readable"
+    listed: list[Case]  # The first of them. Showing these makes later answers on them not blind.
     hold_out: bool
     known_random: bool
-
-
-@dataclass(frozen=True, slots=True)
-class Walk:
-    """Items to read one by one. With no judges, they are disputes to settle."""
-
-    title: str
-    ratings: "Ratings"
-    judges: list[Judge]
-    items: "Readable"
 
 
 def comparable(tx: Transaction) -> list[ScoreConfig]:
@@ -50,7 +46,7 @@ def random_setting(config: ScoreConfig) -> str:
     return f"known_random.{config.id}"
 
 
-def load(database: Database, subject: Subject, reviewer_id: str) -> Loaded | None:
+def load(database: Database, report: Report, subject: Subject, reviewer_id: str) -> Loaded | None:
     from veri_desktop.store import calibration, cases, ratings
 
     with database.read() as tx:
@@ -62,28 +58,21 @@ def load(database: Database, subject: Subject, reviewer_id: str) -> Loaded | Non
             config_id, judge = ratings.last_judged_config(tx, list(configs)), None
         latest = configs[config_id or next(iter(configs))]
         known_random = bool(settings.load(tx).get(random_setting(latest)))
-        hold_out = cases.holds_out(tx, latest)
-    pin, author = (
-        (f"{latest.id}@{judge.config.version}", judge.author) if judge else (latest.id, None)
-    )
+        hold_out, server = cases.holds_out(tx, latest), score_configs.server_of(tx, latest.id)
+    pin = f"{latest.id}@{judge.config.version}" if judge else latest.id
+    author = judge.author if judge else None
     found = calibration.work_out(database, pin, author, subject.part, known_random=known_random)
-    places = found.only_counted(found.ratings.disagreements(found.verdicts))
+    walk = walks.disagreements(found)
+    items = walk.readable(database, report, reviewer_id=reviewer_id, hold_out=hold_out)
     with database.read() as tx:
-        listed = cases.readable(tx, found.ratings, places, reviewer_id, hold_out=hold_out)
-    return Loaded(found, latest, listed, hold_out, known_random)
+        listed = cases.read(tx, found.ratings, walk.judges, items.target_ids[:_LISTED])
+    return Loaded(found, latest, server, items, listed, hold_out, known_random)
 
 
-def versions(database: Database, config: ScoreConfig) -> tuple["Ratings", list["Version"]]:
+def versions(
+    database: Database, _report: Report, config: ScoreConfig
+) -> tuple["Ratings", list["Version"]]:
     from veri_desktop.store import calibration
 
     with database.read() as tx:
         return calibration.versions(tx, config)
-
-
-def readable(
-    database: Database, ratings: "Ratings", places: "Array", reviewer_id: str, hold_out: bool
-) -> "Readable":
-    from veri_desktop.store import cases
-
-    with database.read() as tx:
-        return cases.readable(tx, ratings, places, reviewer_id, hold_out=hold_out)

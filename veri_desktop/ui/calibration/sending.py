@@ -10,13 +10,13 @@ from veri_desktop.domain.calibration import Judge
 from veri_desktop.domain.errors import Invalid, VeriError
 from veri_desktop.domain.score_configs import ScoreConfig
 from veri_desktop.domain.wording import counted
-from veri_desktop.store import case_sending, datasets, queues
+from veri_desktop.store import case_sending, queues
 from veri_desktop.store.tables import LOCAL
 from veri_desktop.ui.context import Context
 from veri_desktop.ui.jobs import Job
+from veri_desktop.ui.pickers import pick_dataset, pick_name
 from veri_desktop.ui.transfers import report_error
 from veri_desktop.ui.widgets.dialogs import TextQuestion
-from veri_desktop.ui.widgets.picker import Option, Picker, matching
 
 _QUICK_ITEMS = 200
 
@@ -32,9 +32,10 @@ def choose_queue(
 ) -> None:
     with context.database.read() as tx:
         names = [summary.queue.name for summary in queues.summaries(tx, connection_id=LOCAL)]
-    send = partial(_send, parent.window(), context, case_sending.to_queue, (config, target_ids))
-    quick = len(target_ids) <= _QUICK_ITEMS
-    _choose(parent, "queue", len(target_ids), names, lambda name: send(name, "item", quick))
+    quick, arguments = len(target_ids) <= _QUICK_ITEMS, (config, target_ids)
+    send = partial(_send, parent.window(), context, case_sending.to_queue, arguments, "item", quick)
+    question = f"Send {counted(len(target_ids), 'item')} to which queue?"
+    pick_name(parent, question, names, send, noun="queue", usual="second-look")
 
 
 def choose_dataset(
@@ -44,25 +45,13 @@ def choose_dataset(
     judge: Judge | None,
     target_ids: list[str],
 ) -> None:
-    with context.database.read() as tx:
-        names = [d.name for d in datasets.listing(tx, LOCAL) if d.format in (None, "eval")]
+    arguments = (config, judge, target_ids)
     send = partial(
-        _send, parent.window(), context, case_sending.to_dataset, (config, judge, target_ids)
+        _send, parent.window(), context, case_sending.to_dataset, arguments, "row", False
     )
-    _choose(parent, "dataset", len(target_ids), names, lambda name: send(name, "row", False))
-
-
-def _choose(
-    parent: QWidget, noun: str, count: int, names: list[str], send: Callable[[str], object]
-) -> None:
-    def options(typed: str) -> list[Option]:
-        found, name = matching([Option(n, partial(send, n)) for n in names], typed), typed.strip()
-        if name and name.casefold() not in map(str.casefold, names):
-            found.append(Option(name, partial(send, name), f"new {noun}"))
-        return found
-
-    title = f"Send {counted(count, 'item')} to which {noun}? Type a name to make a new one."
-    Picker(parent.window(), title, options)
+    pick_dataset(
+        parent, context, f"Send {counted(len(target_ids), 'item')} to which dataset?", send
+    )
 
 
 def _send(
@@ -70,9 +59,9 @@ def _send(
     context: Context,
     work: Callable[..., int],
     arguments: tuple[Any, ...],
-    name: str,
     noun: str,
     quick: bool,
+    name: str,
 ) -> None:
     def on_result(added: int) -> None:
         context.changed.emit()
@@ -100,6 +89,4 @@ def ask_for_sample(parent: QWidget, context: Context, config: ScoreConfig) -> No
         )
 
     hint = "They are drawn at random from everything here, into a new queue. 100 is a good start."
-    TextQuestion(parent, "How many items to review?", hint, "100", draw).action_button.set_label(
-        "Draw"
-    )
+    TextQuestion(parent, "How many items to review?", hint, "100", draw, "Draw")

@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QWidget
 from veri_desktop.domain.calibration import CAUSES, Case, Cause, categories, meant_by, spoken
 from veri_desktop.domain.score_configs import Answer, ConfigSpec
 from veri_desktop.domain.wording import shortened
-from veri_desktop.store import cases, targets
+from veri_desktop.store import cases, score_configs, targets
 from veri_desktop.ui.calibration import sending
 from veri_desktop.ui.calibration.parts import Aside, BoxRow, scrolled, text_box
-from veri_desktop.ui.calibration.reading import Walk
+from veri_desktop.ui.calibration.walks import Walk
 from veri_desktop.ui.commands import Actions
 from veri_desktop.ui.content.viewer import Viewer
 from veri_desktop.ui.context import Context
@@ -37,10 +37,16 @@ def _keyed_answers(spec: ConfigSpec) -> dict[int, Answer]:
 
 
 class Walker(QWidget):
-    def __init__(self, context: Context, walk: Walk, on_close: Callable[[], object]) -> None:
+    def __init__(
+        self, context: Context, walk: Walk, target_ids: list[str], on_close: Callable[[], object]
+    ) -> None:
         super().__init__()
         self._context, self._walk, self._on_close = context, walk, on_close
-        self.target_ids, self.place = walk.items.target_ids, 0
+        self._every = self.target_ids = target_ids
+        self.place = 0
+        with context.database.read() as tx:
+            # A queue on this computer cannot ask a server's question.
+            self._can_queue = score_configs.server_of(tx, walk.ratings.config.id) is None
         self._settled: dict[str, Answer | None] = {}  # Since the figures were worked out.
         self.title, self.position = LineLabel(walk.title, "title"), Aside()
         self.viewer, self.said, self.state = Viewer(), BoxRow(), Label(look="strong")
@@ -75,7 +81,11 @@ class Walker(QWidget):
             self.title,
             self.position,
             *only,
-            context.button("Send to a queue", "calibration.to_queue"),
+            *(
+                [context.button("Send to a queue", "calibration.to_queue")]
+                if self._can_queue
+                else []
+            ),
             context.button("Send to a dataset", "calibration.to_dataset"),
             margins=(14, 12, 22, 12),
         )
@@ -89,7 +99,11 @@ class Walker(QWidget):
         )
         footer.setStretch(1, 1)
         self._strip = scrolled(column(self.said))
-        below = frame(column(self._strip, footer, spacing=10, margins=(22, 12, 22, 12)), "footer")
+        config = walk.ratings.config
+        question = LineLabel(": ".join(filter(None, (config.title, spec.description))), "muted")
+        below = frame(
+            column(question, self._strip, footer, spacing=10, margins=(22, 12, 22, 12)), "footer"
+        )
         layout = column(frame(header, "header"), self.viewer, below, spacing=0)
         layout.setStretch(1, 1)
         self.setLayout(layout)
@@ -122,6 +136,8 @@ class Walker(QWidget):
             ),
             **({"only": self._choose_cause} if judge else {"answer": self._choose_answer}),
         }
+        if not self._can_queue:
+            del actions["to_queue"]
         own = {f"calibration.{name}": action for name, action in actions.items()}
         return {**own, **viewer.content_commands(context.said.emit)}
 
@@ -164,11 +180,18 @@ class Walker(QWidget):
             for judge, said in zip(self._walk.judges, case.judges, strict=True)
         ]
         self.said.show_boxes(judged + boxes)
-        self._strip.setFixedHeight(px(130))
+        longest = max((len(said.why) for said in (*case.people, *case.judges)), default=0)
+        self._strip.setFixedHeight(px(130 if longest > 60 else 92))
+
+    def _settlement(self, target_id: str) -> Answer | None:
+        ratings = self._walk.ratings
+        place = ratings.places[target_id]
+        earlier = ratings.answer(ratings.reference[place]) if ratings.is_settled[place] else None
+        return self._settled.get(target_id, earlier)
 
     def _show_choice(self, cause: Cause | None) -> None:
         case, spec = self.case, self._walk.ratings.spec
-        settled = self._settled.get(case.target_id, case.reference if case.settled else None)
+        settled = self._settlement(case.target_id)
         if self._walk.judges:
             chosen = CAUSES[cause] if cause else None
             settled_words = f"Settled as {spoken(spec, settled)}. " if case.settled else ""
@@ -197,8 +220,16 @@ class Walker(QWidget):
             )
         self._settled[self.case.target_id] = answer
         self._show_choice(None)
-        if answer is not None:
-            self.go(self.place + 1)
+        if answer is None:
+            return
+        # Never on to one that is settled, where a key too many would overturn it unseen.
+        size = len(self.target_ids)
+        later = (place % size for place in range(self.place + 1, self.place + size))
+        place = next((p for p in later if self._settlement(self.target_ids[p]) is None), None)
+        if place is None:
+            self._context.said.emit("Every dispute here is settled. Esc goes back.")
+        else:
+            self.go(place)
 
     def _choose_answer(self) -> None:
         spec = self._walk.ratings.spec
@@ -214,7 +245,7 @@ class Walker(QWidget):
     def _choose_cause(self) -> None:
         with self._context.database.read() as tx:
             marked = cases.causes_of(tx, self._walk.judges[-1])
-        every = self._walk.items.target_ids
+        every = self._every
         named: dict[Cause | None, str] = {**CAUSES, None: "Not marked yet"}  # type: ignore[dict-item]
         sets = {"All": every} | {
             words: [key for key in every if marked.get(key) == cause]

@@ -8,26 +8,25 @@ from veri_desktop.ui.configs import words
 from veri_desktop.ui.configs.editor import ConfigEditor
 from veri_desktop.ui.context import Context
 from veri_desktop.ui.sync.actions import archive_config
-from veri_desktop.ui.widgets.basics import Label, centred, row, short_date
-from veri_desktop.ui.widgets.list_screen import ListScreen
+from veri_desktop.ui.widgets.basics import short_date
+from veri_desktop.ui.widgets.list_screen import EmptyState, ListScreen
 from veri_desktop.ui.widgets.table import Cell, Table
 
-_HEADERS = ("Name", "Answers", "Passes", "Scores", "Version", "Changed", "", "")
+_HEADERS = ("Name", "Answers", "Passes", "What it scores", "Version", "Changed", "", "")
 
 
 class ConfigsScreen(ListScreen[ScoreConfig]):
     name = "configs"
 
     def __init__(self, context: Context) -> None:
-        empty = centred(
-            Label("No score configs yet", "hero"),
-            Label("A score config is one question that reviewers answer about each item.", "muted"),
-            row(None, context.button("New score config", "configs.edit", "primary"), None),
+        empty = EmptyState(
+            "No score configs yet",
+            "A score config is one question that reviewers answer about each item.",
+            context.button("New score config", "configs.edit", "primary"),
         )
-        new = context.button("New score config", "app.new_config", "primary")
-        super().__init__(
-            context, "Score configs", [new], Table("Score configs", _HEADERS, (0, 1)), empty
-        )
+        self._new = context.button("New score config", "app.new_config", "primary")
+        table = Table("Score configs", _HEADERS, (0, 1))
+        super().__init__(context, "Score configs", [self._new], table, empty)
         self._show_archived = False
         self._servers: dict[str, Connection | None] = {}  # By config id.
         self.on_button_or_double_click("configs.edit")
@@ -56,6 +55,7 @@ class ConfigsScreen(ListScreen[ScoreConfig]):
             configs = score_configs.latest(tx, include_archived=self._show_archived)
             self._servers = {c.id: score_configs.server_of(tx, c.id) for c in configs}
         self.show_entries(configs, [_cells(c, self._servers[c.id]) for c in configs])
+        self._new.setVisible(bool(configs))
 
     def _toggle_archived(self) -> None:
         self._show_archived ^= True

@@ -3,25 +3,27 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSplitter, QStackedWidget
+from PySide6.QtWidgets import QSplitter
 
 from veri_desktop.domain import conversation, exact_json
 from veri_desktop.domain.datasets import Row
 from veri_desktop.domain.exact_json import Json
+from veri_desktop.domain.progress import Report
 from veri_desktop.domain.targets import ABSENT, Parts
-from veri_desktop.formats.dataset_export import Shape, export_dataset
+from veri_desktop.domain.wording import counted
 from veri_desktop.store import datasets
+from veri_desktop.store.database import Database
 from veri_desktop.store.tables import LOCAL
 from veri_desktop.ui.commands import Actions
 from veri_desktop.ui.content.viewer import Viewer
-from veri_desktop.ui.context import Context, Screen
+from veri_desktop.ui.context import Context
 from veri_desktop.ui.datasets.row_editor import RowEditor
 from veri_desktop.ui.jobs import Job
+from veri_desktop.ui.loader import Loader
 from veri_desktop.ui.widgets.basics import (
-    Label,
-    centred,
     choice_box,
     column,
     frame,
@@ -31,11 +33,16 @@ from veri_desktop.ui.widgets.basics import (
     step_choice,
 )
 from veri_desktop.ui.widgets.dialogs import Question, TextQuestion, choose_file
+from veri_desktop.ui.widgets.list_screen import EmptyState
+from veri_desktop.ui.widgets.paged_screen import PagedScreen
 from veri_desktop.ui.widgets.picker import Option, Picker, matching
-from veri_desktop.ui.widgets.table import PAGE_ROWS, Cell, Table
+from veri_desktop.ui.widgets.table import Cell, Table
+
+if TYPE_CHECKING:
+    from veri_desktop.formats.dataset_export import Shape
 
 _HEADERS = ("Row", "Input", "Expected answer", "Queue", "Reviewer")
-_SHAPES: dict[Shape, str] = {
+_SHAPES: "dict[Shape, str]" = {
     "eval": "Test cases: the input and the expected answer",
     "chat": "Chats for fine-tuning",
     "preference": "Preference pairs: the correction chosen, the original rejected",
@@ -55,42 +62,63 @@ def _parts(entry: Row) -> Parts:
     return Parts(entry.body, value, asked, ABSENT, expected, ABSENT)
 
 
-def _cells(entry: Row) -> Sequence[Cell]:
+class _Listed(NamedTuple):
+    """Its cells are made with it, beside the window, since a row can be megabytes of JSON."""
+
+    row: Row
+    cells: Sequence[Cell]
+
+
+def _gist(part: Json) -> Cell:
+    if part is None:
+        return Cell("None given (null)", muted=True)
+    return Cell("" if part is ABSENT else conversation.gist_of(part))
+
+
+def _listed(entry: Row) -> _Listed:
     parts = _parts(entry)
     about = parts.record.get("metadata")
     about = about if isinstance(about, dict) else {}
-    return (
-        Cell(f"{entry.row_id:,}", muted=True),
-        *(
-            Cell("" if p is ABSENT else conversation.gist_of(p))
-            for p in (parts.input, parts.expected)
-        ),
-        *(
-            Cell(str(about.get(field, "")), muted=True, widest=140)
-            for field in ("queue", "reviewer")
-        ),
+    origin = (
+        Cell(str(about.get(key, "")), muted=True, widest=140) for key in ("queue", "reviewer")
     )
+    number = Cell(f"{entry.row_id:,}", muted=True)
+    return _Listed(entry, (number, _gist(parts.input), _gist(parts.expected), *origin))
 
 
-class DatasetsScreen(Screen):
+def _page(
+    dataset_id: str,
+    head: int | None,
+    database: Database,
+    _report: Report,
+    last: _Listed | None,
+    limit: int,
+) -> list[_Listed]:
+    with database.read() as tx:
+        rows = datasets.rows(
+            tx, dataset_id, head=head, after=last.row.row_id if last else 0, limit=limit
+        )
+    return [_listed(entry) for entry in rows]
+
+
+def _size(dataset_id: str, head: int | None, database: Database, _report: Report) -> str:
+    with database.read() as tx:
+        return counted(datasets.size(tx, dataset_id, head), "row")
+
+
+class DatasetsScreen(PagedScreen[_Listed]):
     name = "datasets"
 
     def __init__(self, context: Context) -> None:
-        super().__init__(context)
-        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        self.rows: list[Row] = []
-        self._heads: dict[str | None, int] = {}
-        self._shown: tuple[object, ...] = ()
         self.dataset, self.snapshot = choice_box("Dataset", {}), choice_box("As it was at", {})
-        for box in (self.dataset, self.snapshot):
-            box.setMinimumContentsLength(16)
-            box.activated.connect(self.refresh)
-        self.table = Table("Rows", _HEADERS, stretch=(1, 2), row_height=38)
-        self.table.near_end.connect(self._load_more)
-        self.table.doubleClicked.connect(lambda: context.command.emit("datasets.edit"))
-        self.table.selectionModel().currentRowChanged.connect(self._show_row)
-        self.viewer = Viewer()
-        context.restyled.connect(self.viewer.redraw)
+        self._tools = frame(
+            row(
+                self.dataset,
+                self.snapshot,
+                context.button("Take a snapshot", "datasets.snapshot"),
+                context.button("Export", "datasets.export", "primary"),
+            )
+        )
         self._row_buttons = frame(
             row(
                 None,
@@ -99,28 +127,21 @@ class DatasetsScreen(Screen):
                 margins=(0, 3, 14, 3),
             )
         )
-        self._full = QSplitter(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
-        self._full.addWidget(frame(column(self.table, self._row_buttons, spacing=0)))
-        self._full.addWidget(self.viewer)
-        self._full.setSizes([4500, 5500])
-        self._empty_title = Label(look="hero")
-        hint = "While reviewing, choose Dataset to make an item and its correction a test case."
-        self._empty = centred(self._empty_title, Label(hint, "muted"))
-        self._pages = QStackedWidget()
-        self._pages.addWidget(self._full)
-        self._pages.addWidget(self._empty)
-        snapshot, export = (
-            context.button("Take a snapshot", "datasets.snapshot"),
-            context.button("Export", "datasets.export", "primary"),
-        )
-        self._tools = frame(row(self.dataset, self.snapshot, snapshot, export))
-        header = row(Label("Datasets", "title"), None, self._tools, margins=(22, 12, 22, 12))
-        self.setLayout(column(frame(header, "header"), self._pages, spacing=0))
-
-    @property
-    def selected(self) -> Row | None:
-        place = self.table.currentIndex().row()
-        return self.rows[place] if 0 <= place < len(self.rows) else None
+        table, self.viewer = Table("Rows", _HEADERS, stretch=(1, 2), row_height=38), Viewer()
+        full = QSplitter(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
+        full.addWidget(frame(column(table, self._row_buttons, spacing=0)))
+        full.addWidget(self.viewer)
+        full.setSizes([4500, 5500])
+        super().__init__(context, "Datasets", [self._tools], table, EmptyState(), full)
+        self._shown: tuple[object, ...] = ()
+        self._shown_row: Row | None = None
+        self._counter = Loader(context.database, self, lambda _: None)  # The list tells of faults.
+        for box in (self.dataset, self.snapshot):
+            box.setMinimumContentsLength(16)
+            box.activated.connect(self.refresh)
+        table.doubleClicked.connect(lambda: context.command.emit("datasets.edit"))
+        table.selectionModel().currentRowChanged.connect(self._show_row)
+        context.restyled.connect(self.viewer.redraw)
 
     def commands(self) -> Actions:
         dataset_id, entry = self.dataset.currentData(), self.selected
@@ -136,63 +157,62 @@ class DatasetsScreen(Screen):
         if entry:
             actions |= self.viewer.content_commands(self.context.said.emit)
         if entry and self.snapshot.currentData() is None:
-            actions["datasets.edit"] = partial(RowEditor, self, self.context, dataset_id, entry)
-            actions["datasets.remove"] = partial(self._ask_to_remove, entry)
+            actions["datasets.edit"] = partial(RowEditor, self, self.context, dataset_id, entry.row)
+            actions["datasets.remove"] = partial(self._ask_to_remove, dataset_id, entry.row)
         return actions
+
+    def row_commands(self) -> list[str]:
+        return [name for name in ("datasets.edit", "datasets.remove") if name in self.commands()]
 
     def take_focus(self) -> None:
         self.viewer.close_find()
-        (self.table if self.rows else self).setFocus()
+        super().take_focus()
 
     def refresh(self) -> None:
         with self.context.database.read() as tx:
             listed = {dataset.id: dataset for dataset in datasets.listing(tx, LOCAL)}
-            set_choices(
-                self.dataset, {key: d.name for key, d in listed.items()}, self.dataset.currentData()
-            )
+            names = {key: dataset.name for key, dataset in listed.items()}
+            set_choices(self.dataset, names, self.dataset.currentData())
             dataset = listed.get(self.dataset.currentData())
             taken = datasets.snapshots_of(tx, dataset.id) if dataset else []
-        self._heads = {snapshot.id: snapshot.head_row for snapshot in taken}
         names = {s.id: f"{s.name} ({short_date(s.created_at)})" for s in reversed(taken)}
         set_choices(self.snapshot, {None: "As it is now", **names}, self.snapshot.currentData())
+        head = next((s.head_row for s in taken if s.id == self.snapshot.currentData()), None)
         self._tools.setVisible(dataset is not None)
-        self._row_buttons.setVisible(self.snapshot.currentData() is None)
-        self._empty_title.setText("This dataset has no rows" if dataset else "No datasets yet")
-        shown = (self.dataset.currentData(), self.snapshot.currentData(), dataset)
-        if shown == self._shown:
-            return
-        same_list, self._shown = shown[:2] == self._shown[:2], shown
-        had_focus = self.window().focusWidget() in (self, self.table)
-        self.rows = self._page(0, max(PAGE_ROWS, len(self.rows) * same_list)) if dataset else []
-        self.table.show_rows(
-            [_cells(entry) for entry in self.rows], self.table.currentIndex().row() * same_list
+        self._row_buttons.setVisible(head is None)
+        shown = (self.dataset.currentData(), head, dataset)
+        if dataset is None:
+            self.show_entries([], [])
+            self.describe()
+        elif shown != self._shown:
+            self.load(partial(_page, dataset.id, head), keep_place=shown[:2] == self._shown[:2])
+            self._counter.load(partial(_size, dataset.id, head), self.subtitle.setText)
+        self._shown = shown
+
+    def cells(self, entries: Sequence[_Listed]) -> Sequence[Sequence[Cell]]:
+        return [entry.cells for entry in entries]
+
+    def describe(self) -> None:
+        key = self.context.keymap.first_key("target.dataset")
+        how = f"press {key}" if key else "choose Dataset"
+        self.empty.say(
+            "This dataset has no rows" if self.dataset.count() else "No datasets yet",
+            "A dataset holds test cases: an input, and the answer that it should get.\n"
+            f"While reviewing, or on a trace, {how} to add one.",
         )
-        self._pages.setCurrentWidget(self._full if self.rows else self._empty)
         self._show_row()
-        if had_focus:
-            self.take_focus()
-
-    def _page(self, after: int, limit: int) -> list[Row]:
-        head = self._heads.get(self.snapshot.currentData())
-        with self.context.database.read() as tx:
-            return datasets.rows(
-                tx, self.dataset.currentData(), head=head, after=after, limit=limit
-            )
-
-    def _load_more(self) -> None:
-        more = self._page(self.rows[-1].row_id, PAGE_ROWS) if self.rows else []
-        self.rows += more
-        self.table.cells.add_rows([_cells(entry) for entry in more])
 
     def _show_row(self) -> None:
-        if self.selected:
-            self.viewer.show_parts(_parts(self.selected))
+        if self.selected and self.selected.row != self._shown_row:
+            self._shown_row = self.selected.row
+            self.viewer.show_parts(_parts(self._shown_row))
 
-    def _ask_to_remove(self, entry: Row) -> None:
+    def _ask_to_remove(self, dataset_id: str, entry: Row) -> None:
         def remove() -> None:
             with self.context.database.write() as tx:
-                datasets.tombstone(tx, self.dataset.currentData(), entry.row_id, "Removed by hand.")
+                datasets.tombstone(tx, dataset_id, entry.row_id, "Removed by hand.")
             self.refresh()
+            self.context.said.emit(f"Removed row {entry.row_id:,}.")
 
         message = "Snapshots that hold it keep it, and its review is not changed."
         Question(self, f"Remove row {entry.row_id:,}?", message, "Remove", remove)
@@ -218,7 +238,9 @@ class DatasetsScreen(Screen):
         else:
             self._export(None)
 
-    def _export(self, shape: Shape | None) -> None:
+    def _export(self, shape: "Shape | None") -> None:
+        from veri_desktop.formats.dataset_export import export_dataset
+
         name, context = self.dataset.currentText(), self.context
         dataset_id, snapshot = self.dataset.currentData(), self.snapshot.currentData()
 

@@ -3,26 +3,23 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from functools import partial
+from typing import NamedTuple
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QStackedWidget
-
+from veri_desktop.domain.calibration import same_scale
 from veri_desktop.domain.progress import Report
 from veri_desktop.domain.reviews import Source
 from veri_desktop.domain.selection import ScoreFilter
 from veri_desktop.domain.wording import counted
 from veri_desktop.store import blindness, score_configs, score_summaries
-from veri_desktop.store.database import Database
+from veri_desktop.store.database import Database, Transaction
 from veri_desktop.store.score_summaries import ScoreRow, Summary
 from veri_desktop.store.tables import LOCAL
 from veri_desktop.ui.commands import Actions
-from veri_desktop.ui.context import Context, Screen
+from veri_desktop.ui.context import Context
 from veri_desktop.ui.loader import Loader
 from veri_desktop.ui.scores.charts import SOURCES, Distribution, Trend
 from veri_desktop.ui.widgets.basics import (
-    Label,
     LineLabel,
-    centred,
     choice_box,
     column,
     date_and_time,
@@ -32,77 +29,95 @@ from veri_desktop.ui.widgets.basics import (
     step_choice,
 )
 from veri_desktop.ui.widgets.dialogs import Question
-from veri_desktop.ui.widgets.table import PAGE_ROWS, Cell, Table
+from veri_desktop.ui.widgets.list_screen import EmptyState
+from veri_desktop.ui.widgets.paged_screen import PagedScreen
+from veri_desktop.ui.widgets.table import Cell, Table
 
-_HEADERS = ("Target", "Id", "Score config", "Answer", "Source", "Author", "When")
+_HEADERS = ("Item", "Id", "Score config", "Answer", "Source", "Author", "When")
+
+
+class _Choice(NamedTuple):
+    words: str
+    pin: str | None  # None for every score config.
+    connection_id: str = LOCAL
+
+
+def _choices(tx: Transaction) -> dict[str, _Choice]:
+    """One for each scale that a config has had, as answers on two scales cannot share a chart."""
+    choices = {}
+    for config in score_configs.latest(tx, include_archived=True):
+        server, scales = score_configs.server_of(tx, config.id), [config]
+        for version in score_configs.versions(tx, config.id)[::-1] if config.version > 1 else ():
+            if not any(same_scale(version.spec, newer.spec) for newer in scales):
+                scales.append(version)
+        name = f"{config.name} on {server.name}" if server else config.name
+        for version in scales:
+            pin = f"{config.id}@{version.version}"
+            words = name if version is config else f"{name}, up to version {version.version}"
+            key = config.id if version is config else pin
+            choices[key] = _Choice(words, pin, server.id if server else LOCAL)
+    if sum(choice.connection_id == LOCAL for choice in choices.values()) != 1:
+        choices["all"] = _Choice("All on this computer", None)
+    return choices
 
 
 def _page(
-    database: Database, _report: Report, pin: str | None, source: Source | None, after: str | None
+    choice: _Choice,
+    source: Source | None,
+    database: Database,
+    _report: Report,
+    last: ScoreRow | None,
+    limit: int,
 ) -> list[ScoreRow]:
     with database.read() as tx:
-        wanted = ScoreFilter(evaluator=pin)
-        return score_summaries.page(tx, wanted, source=source, after=after, limit=PAGE_ROWS)
+        return score_summaries.page(
+            tx,
+            ScoreFilter(evaluator=choice.pin),
+            source=source,
+            after=last.score.id if last else None,
+            limit=limit,
+            same_scale=True,
+            connection_id=choice.connection_id,
+        )
 
 
 def _summaries(
-    database: Database, _report: Report, pin: str, source: Source | None
+    choice: _Choice, source: Source | None, database: Database, _report: Report
 ) -> list[Summary]:
-    offset = datetime.now().astimezone().utcoffset() or timedelta()
     with database.read() as tx:
-        wanted = ScoreFilter(evaluator=pin)
-        return score_summaries.summaries(tx, wanted, source=source, utc_offset=offset)
+        return score_summaries.summaries(
+            tx,
+            ScoreFilter(evaluator=choice.pin),
+            source=source,
+            utc_offset=datetime.now().astimezone().utcoffset() or timedelta(),
+            same_scale=True,
+            connection_id=choice.connection_id,
+        )
 
 
-class ScoresScreen(Screen):
+class ScoresScreen(PagedScreen[ScoreRow]):
     name = "scores"
 
     def __init__(self, context: Context) -> None:
-        super().__init__(context)
-        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        self.rows: list[ScoreRow] = []
-        self._revealed = False
-        self._pins: dict[str | None, str] = {}
-        self.loader, self.chart_loader = (
-            Loader(context.database, self),
-            Loader(context.database, self),
-        )
         self.config = choice_box("Score config", {})
         self.source = choice_box("Source", {None: "From anyone", **SOURCES})
-        for box in (self.config, self.source):
-            box.setMinimumContentsLength(16)
-            box.activated.connect(self._load)
-        self.reveal_button = context.button("Show others' answers", "scores.reveal")
+        self._reveal = context.button("Show others' answers", "scores.reveal")
         self.figures = LineLabel(look="muted")
         self.distribution, self.trend = Distribution(), Trend()
-        self._charts = frame(
-            column(
-                self.figures,
-                row(self.distribution, self.trend, spacing=12),
-                margins=(22, 12, 22, 8),
-            )
-        )
-        self.table = Table("Scores", _HEADERS, stretch=(0,), row_height=38)
-        self.table.near_end.connect(self._load_more)
-        self._empty = centred(
-            Label("No scores here yet", "hero"),
-            Label(
-                "They come from reviewing, from judges, and from files that carry them.", "muted"
-            ),
-        )
-        self._pages = QStackedWidget()
-        self._full = frame(column(self._charts, self.table, spacing=0))
-        self._pages.addWidget(self._full)
-        self._pages.addWidget(self._empty)
-        header = row(
-            Label("Scores", "title"),
-            None,
-            self.config,
-            self.source,
-            self.reveal_button,
-            margins=(22, 12, 22, 12),
-        )
-        self.setLayout(column(frame(header, "header"), self._pages, spacing=0))
+        charts = row(self.distribution, self.trend, spacing=12)
+        self._charts = frame(column(self.figures, charts, margins=(22, 12, 22, 8)))
+        table = Table("Scores", _HEADERS, stretch=(0,), row_height=38)
+        full = frame(column(self._charts, table, spacing=0))
+        buttons = [self._reveal, self.config, self.source]
+        super().__init__(context, "Scores", buttons, table, EmptyState(), full)
+        self._revealed = False
+        self._choices: dict[str, _Choice] = {}
+        self._chart_loader = Loader(context.database, self, lambda _: self._show_charts([]))
+        self._reveal.hide()
+        self._show_charts([])
+        for box, length in ((self.config, 22), (self.source, 11)):
+            box.setMinimumContentsLength(length)
+            box.activated.connect(lambda: self._load(keep_place=False))
 
     def commands(self) -> Actions:
         return {
@@ -112,60 +127,51 @@ class ScoresScreen(Screen):
             "scores.source": partial(step_choice, self.source, 1),
         }
 
-    def take_focus(self) -> None:
-        (self.table if self.rows else self).setFocus()
-
     def leave(self) -> None:
         self._revealed = False
-        self._pins = {}
+        self._choices = {}
+        self.entries = []
+        self.table.show_rows([])  # What was revealed is not there on the way back.
+        self.loader.cancel()
+        self._chart_loader.cancel()
 
     def refresh(self) -> None:
+        just_opened = not self._choices
+        current = self.config.currentData() if self.config.count() > 1 else None
         with self.context.database.read() as tx:
-            configs = score_configs.latest(tx, include_archived=True, connection_id=LOCAL)
-        pins: dict[str | None, str] = {
-            f"{c.id}@{n}": c.name if c.latest_version == 1 else f"{c.name}, version {n}"
-            for c in configs
-            for n in range(c.latest_version, 0, -1)
-        } | {None: "All score configs"}
-        just_opened, self._pins = not self._pins, pins
-        current = self.config.currentData() if self.config.count() > 1 else next(iter(pins))
-        set_choices(self.config, pins, current)
-        if just_opened or (self.table.currentIndex().row() <= 0 and not self.chart_loader.busy):
-            self._load()
+            self._choices = _choices(tx)
+        set_choices(self.config, {key: c.words for key, c in self._choices.items()}, current)
+        if just_opened or (self.table.currentIndex().row() <= 0 and not self._chart_loader.busy):
+            self._load(keep_place=not just_opened)
 
-    def _load(self) -> None:
-        pin, source = self.config.currentData(), self.source.currentData()
-        self.loader.load(partial(_page, pin=pin, source=source, after=None), self._replace)
-        if pin:
-            self.chart_loader.load(partial(_summaries, pin=pin, source=source), self._show_charts)
+    def _load(self, *, keep_place: bool) -> None:
+        choice, source = self._choices[self.config.currentData()], self.source.currentData()
+        self.load(partial(_page, choice, source), keep_place=keep_place)
+        if choice.pin:
+            if not keep_place:  # Their room is kept, so that the list does not jump.
+                self._show_charts([])
+                self.figures.setText("Adding them up…")
+                self._charts.show()
+            self._chart_loader.load(partial(_summaries, choice, source), self._show_charts)
         else:
-            self.chart_loader.cancel()
+            self._chart_loader.cancel()
             self._show_charts([])
 
-    def _load_more(self) -> None:
-        if not self.loader.busy and self.rows and len(self.rows) % PAGE_ROWS == 0:
-            pin, source, after = (
-                self.config.currentData(),
-                self.source.currentData(),
-                self.rows[-1].score.id,
-            )
-            self.loader.load(partial(_page, pin=pin, source=source, after=after), self._append)
-
-    def _replace(self, rows: list[ScoreRow]) -> None:
-        had_focus = self.window().focusWidget() in (self, self.table)
-        self.rows = rows
-        self.table.show_rows(self._cells(rows))
-        self._pages.setCurrentWidget(self._full if rows else self._empty)
-        hidden = not self._revealed and any(
-            r.score.author != self.context.reviewer.id for r in rows
+    def describe(self) -> None:
+        me = self.context.reviewer.id
+        others = any(entry.score.author != me for entry in self.entries)
+        self._reveal.setVisible(others and not self._revealed)
+        for box in (self.config, self.source):
+            box.setVisible(any(choice.pin for choice in self._choices.values()))
+        whose = f"from {self.source.currentText().lower()} " if self.source.currentData() else ""
+        self.empty.say(
+            f"No scores {whose}here yet",
+            "They come from reviewing, from judges, and from files that carry them.",
         )
-        self.reveal_button.setVisible(hidden)
-        if had_focus:
-            self.take_focus()
 
-    def _append(self, rows: list[ScoreRow]) -> None:
-        self.rows += rows
-        self.table.cells.add_rows(self._cells(rows))
+    def _show_cells_again(self) -> None:
+        self.show_entries(self.entries, self.cells(self.entries))
+        self.describe()
 
     def _show_charts(self, summaries: list[Summary]) -> None:
         drawn = [summary for summary in summaries if summary.distribution]
@@ -177,7 +183,7 @@ class ScoresScreen(Screen):
     def _ask_to_reveal(self) -> None:
         def reveal() -> None:
             self._revealed = True
-            self._replace(self.rows)
+            self._show_cells_again()
 
         message = (
             "If you then review or amend a listed item, your answer is recorded as not blind. "
@@ -185,15 +191,15 @@ class ScoresScreen(Screen):
         )
         Question(self, "Show other people's and judges' answers?", message, "Show them", reveal)
 
-    def _cells(self, rows: Sequence[ScoreRow]) -> list[Sequence[Cell]]:
+    def cells(self, entries: Sequence[ScoreRow]) -> Sequence[Sequence[Cell]]:
         me, seen = self.context.reviewer.id, set()
         if self._revealed:
             with self.context.database.write() as tx:
                 seen = blindness.admit(
-                    tx, {r.score.target_id for r in rows if r.score.author != me}, me
+                    tx, {r.score.target_id for r in entries if r.score.author != me}, me
                 )
         cells: list[Sequence[Cell]] = []
-        for score, external_id, kind, _, preview in rows:
+        for score, external_id, kind, _, preview in entries:
             shown = score.author == me or score.target_id in seen
             answer = "no verdict" if score.answer is None else str(score.answer)
             cells.append(

@@ -8,11 +8,12 @@ from typing import Any
 from PySide6.QtWidgets import QWidget
 
 from veri_desktop.domain.errors import VeriError
+from veri_desktop.domain.filters import TraceFilter
 from veri_desktop.domain.queues import Queue
 from veri_desktop.domain.remote import Connection
 from veri_desktop.domain.score_configs import ScoreConfig
 from veri_desktop.domain.wording import counted
-from veri_desktop.store import cache, cached_items, queues
+from veri_desktop.store import cache, cached_items, queues, users
 from veri_desktop.store.tables import LOCAL
 from veri_desktop.ui.commands import Actions
 from veri_desktop.ui.context import Context
@@ -24,14 +25,12 @@ from veri_desktop.ui.widgets.picker import Option, Picker, matching
 def available(window: QWidget, context: Context, queue_id: str | None, owner: str) -> Actions:
     """`owner` is the id of the queue's connection."""
     sync = context.sync
-    actions: dict[str, Callable[[], object]] = {"app.sync_now": partial(_sync_now, window, context)}
+    actions: dict[str, Callable[[], object]] = {"app.people": partial(_people, window, context)}
+    if sync.statuses:
+        actions["app.sync_now"] = partial(_sync_now, window, context)
 
     def on_one(servers: Sequence[Connection], then: Callable[[Connection], object]) -> None:
-        options = [Option(server.name, partial(then, server)) for server in servers]
-        if len(servers) == 1:
-            then(servers[0])
-        else:
-            Picker(window, "On which server?", partial(matching, options))
+        _on_one(window, [Option(server.name, partial(then, server)) for server in servers])
 
     if able := sync.able_to("manage_queues"):
         actions["app.new_server_queue"] = partial(
@@ -43,11 +42,17 @@ def available(window: QWidget, context: Context, queue_id: str | None, owner: st
     if queue_id and owner == LOCAL and (able := sync.able_to("publish")):
         publish = partial(_ask_to_publish, window, context, queue_id)
         actions["app.publish"] = partial(on_one, able, publish)
+    if queue_id and owner == LOCAL:
+        actions["app.fill_queue"] = partial(_fill, window, context, queue_id)
     if queue_id and (status := sync.statuses.get(owner)):
         server = status.connection
         actions["app.take_offline"] = partial(_take_offline, window, context, queue_id, server)
         if queue_id in status.offline:
             actions["app.give_back"] = partial(_ask_to_give_back, window, context, queue_id)
+        if server.can("fill"):
+            actions["app.fill_queue"] = partial(_fill, window, context, queue_id)
+        if server.can("results"):
+            actions["app.team_results"] = partial(fetch_results, window, context, queue_id)
     return actions
 
 
@@ -64,6 +69,33 @@ def _sync_now(window: QWidget, context: Context) -> None:
             connect(window, context, status.connection)
             break
     context.sync.hurry()
+
+
+def _people(window: QWidget, context: Context) -> None:
+    from veri_desktop.ui.sync.people import PeopleDialog
+
+    show = partial(PeopleDialog, window, context)
+    options = [
+        Option(server.name, partial(show, server)) for server in context.sync.able_to("users")
+    ]
+    with context.database.read() as tx:
+        if not options or users.listing(tx):
+            options.append(Option("This computer’s own", partial(show, None)))
+    _on_one(window, options)
+
+
+def _on_one(window: QWidget, servers: Sequence[Option]) -> None:
+    if len(servers) == 1:
+        servers[0].choose()
+    else:
+        Picker(window, "On which server?", partial(matching, servers))
+
+
+def _fill(window: QWidget, context: Context, queue_id: str) -> None:
+    from veri_desktop.ui.traces.fill_dialog import FillDialog
+
+    queue = _queue(context, queue_id)
+    FillDialog(window, context, TraceFilter(kinds=(queue.settings.target_type,)), queue=queue)
 
 
 def _new_queue(window: QWidget, context: Context, server: Connection) -> None:
@@ -118,11 +150,17 @@ def _start(
     def failed(error: VeriError) -> None:
         context.changed.emit()
         if error.code == "cancelled":
-            context.said.emit("Stopped. What had reached the server is still there.")
+            context.said.emit("Stopped. What had been copied is kept.")
         else:
             Question(window, "That did not work", str(error))
 
     context.jobs.start(Job(title, work, (*arguments, context.sync.keys), succeeded, failed))
+
+
+def fetch_results(window: QWidget, context: Context, queue_id: str) -> None:
+    from veri_desktop.sync.results import fetch
+
+    _start(window, context, "Getting the results", fetch, (queue_id,), lambda got: got.summary)
 
 
 def _ask_to_publish(window: QWidget, context: Context, queue_id: str, server: Connection) -> None:

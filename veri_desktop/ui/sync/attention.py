@@ -17,9 +17,9 @@ from veri_desktop.ui.content.writer import Writer, style
 from veri_desktop.ui.context import Context
 from veri_desktop.ui.jobs import Job
 from veri_desktop.ui.pickers import pick_dataset
-from veri_desktop.ui.widgets.basics import Label, centred, column, frame, row, short_date
+from veri_desktop.ui.widgets.basics import Label, column, frame, row, short_date
 from veri_desktop.ui.widgets.dialogs import Question, choose_file
-from veri_desktop.ui.widgets.list_screen import ListScreen
+from veri_desktop.ui.widgets.list_screen import EmptyState, ListScreen
 from veri_desktop.ui.widgets.table import Cell, Table
 
 _HEADERS = ("What", "Why it was not sent", "Made", "")
@@ -30,10 +30,8 @@ class AttentionScreen(ListScreen[Unsent]):
     name = "attention"
 
     def __init__(self, context: Context) -> None:
-        empty = centred(
-            Label("Nothing needs attention", "hero"),
-            Label("If a server ever refuses a review, it waits here with nothing lost.", "muted"),
-        )
+        hint = "If a server ever refuses a review, it waits here with nothing lost."
+        empty = EmptyState("Nothing needs attention", hint)
         self._for_all = [
             context.button("Export all", "attention.export"),
             context.button("Retry all", "attention.retry_all"),

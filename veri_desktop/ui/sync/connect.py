@@ -36,7 +36,7 @@ class ConnectDialog(WorkingDialog):
         self._found = Label(look="muted", wrap=True)
         self.allow_http = tick_box("Send my key and the content unencrypted (http://)", False)
         in_file = bool(known and known.key_place == "file")
-        self.allow_file = tick_box("With no keychain here, save the key in a private file", in_file)
+        self.allow_file = tick_box("If there is no keychain, save it in a private file", in_file)
         naming = row(field("Kind of server", self.kind), field("Name", self.name), spacing=12)
         naming.setStretch(0, 1)
         naming.setStretch(1, 1)
@@ -102,7 +102,7 @@ class ConnectDialog(WorkingDialog):
         self._found.setText(
             f"Leave this empty to use the key {offer.origin.replace('`', '')}."
             if offer
-            else "It is kept in this computer’s keychain, never with your reviews."
+            else "Whoever runs the server gives you this. It goes into this computer’s keychain."
         )
 
     def act(self) -> None:

@@ -1,5 +1,7 @@
 """What a queue's editor asks besides, for a queue on a server."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
@@ -7,6 +9,32 @@ from veri_desktop.domain.remote import Connection, RemoteQueue
 from veri_desktop.ui import theme
 from veri_desktop.ui.widgets.basics import Label, choice_box, column, field, line_box, row
 from veri_desktop.ui.widgets.picker import hinted_item, hinted_list
+
+_TICKED = Qt.CheckState.Checked
+
+
+class Reviewers(QWidget):
+    """Ticks those of `names` to whom a queue is open."""
+
+    def __init__(self, names: Sequence[str], assigned: Sequence[str]) -> None:
+        super().__init__()
+        self._names = list(dict.fromkeys((*names, *assigned)))
+        self.list = hinted_list("Who can review it")
+        self.list.setProperty("look", "boxed")
+        self.list.setFixedHeight(theme.px(104))
+        for name in self._names:
+            item = hinted_item(name, "")
+            item.setCheckState(_TICKED if name in assigned else Qt.CheckState.Unchecked)
+            self.list.addItem(item)
+        self.list.setCurrentRow(0)
+        hint = Label("With nobody ticked, everyone", "muted")
+        heading = row(Label("Who can review it", "strong"), None, hint)
+        self.setLayout(column(heading, self.list, spacing=5))
+
+    def chosen(self) -> tuple[str, ...]:
+        return tuple(
+            n for at, n in enumerate(self._names) if self.list.item(at).checkState() == _TICKED
+        )
 
 
 class ServerFields(QWidget):
@@ -22,29 +50,14 @@ class ServerFields(QWidget):
                 else line_box(asked.label, now, asked.hint)
             )
             layout.addWidget(field(asked.label, box))
-        assigned = queue.reviewers if queue else ()
-        self._names = list(dict.fromkeys((*server.account.people, *assigned)))
-        self.people = hinted_list("Who can review it")
-        self.people.setProperty("look", "boxed")
-        self.people.setFixedHeight(theme.px(104))
-        for name in self._names:
-            item = hinted_item(name, "")
-            item.setCheckState(
-                Qt.CheckState.Checked if name in assigned else Qt.CheckState.Unchecked
-            )
-            self.people.addItem(item)
-        self.people.setCurrentRow(0)
-        if server.can("assign"):
-            hint = Label("With nobody ticked, everyone", "muted")
-            heading = row(Label("Who can review it", "strong"), None, hint)
-            layout.addLayout(column(heading, self.people, spacing=5))
+        self.people = Reviewers(server.account.people, queue.reviewers if queue else ())
+        layout.addWidget(self.people)
+        if not server.can("assign"):
+            self.people.hide()
         self.setLayout(layout)
 
     def reviewers(self) -> tuple[str, ...]:
-        states = (self.people.item(place).checkState() for place in range(len(self._names)))
-        return tuple(
-            n for n, s in zip(self._names, states, strict=True) if s == Qt.CheckState.Checked
-        )
+        return self.people.chosen()
 
     def definition(self) -> dict[str, str]:
         return {

@@ -12,9 +12,9 @@ from veri_desktop.ui.commands import Actions
 from veri_desktop.ui.context import Context
 from veri_desktop.ui.sync import actions, words
 from veri_desktop.ui.sync.working import WorkingDialog
-from veri_desktop.ui.widgets.basics import Label, Notice, centred, column, frame, row, tick_box
+from veri_desktop.ui.widgets.basics import Label, Notice, column, tick_box
 from veri_desktop.ui.widgets.dialogs import choose_file
-from veri_desktop.ui.widgets.list_screen import ListScreen
+from veri_desktop.ui.widgets.list_screen import EmptyState, ListScreen
 from veri_desktop.ui.widgets.table import Cell, Table
 
 _HEADERS = ("Name", "Signed in as", "State", "To send", "Refused", "Last sync", "", "")
@@ -30,16 +30,17 @@ class ServersScreen(ListScreen[Status]):
     name = "servers"
 
     def __init__(self, context: Context) -> None:
-        empty = centred(
-            Label("No server is connected", "hero"),
-            Label("Connect one to review its queues, with or without a network.", "muted"),
-            row(None, context.button("Connect a server", "servers.sync", "primary"), None),
+        empty = EmptyState(
+            "No server is connected",
+            "Connect one to review its queues, with or without a network.",
+            context.button("Connect a server", "servers.sync", "primary"),
         )
-        new = context.button("Connect a server", "app.connect", "primary")
-        super().__init__(context, "Servers", [new], Table("Servers", _HEADERS, (0, 1)), empty)
-        self.problem = Notice()
-        self._footer = frame(column(self.problem, margins=(22, 12, 22, 12)))
-        self.add_footer(self._footer)
+        people = context.button("People and keys", "app.people")
+        self._new = context.button("Connect a server", "app.connect", "primary")
+        table = Table("Servers", _HEADERS, (0, 1))
+        super().__init__(context, "Servers", [people, self._new], table, empty)
+        self._people, self.problem = people, Notice()
+        self.add_to_header(self.problem)
         self.on_button_or_double_click("servers.sync")
         self.table.selectionModel().currentRowChanged.connect(self._show_problem)
 
@@ -57,12 +58,13 @@ class ServersScreen(ListScreen[Status]):
     def refresh(self) -> None:
         statuses = list(self.context.sync.statuses.values())
         self.show_entries(statuses, [self._cells(status) for status in statuses])
+        self._new.setVisible(bool(statuses))
+        self._people.setVisible(not statuses or bool(self.context.sync.able_to("users")))
         self._show_problem()
 
     def _show_problem(self) -> None:
         problem = self.selected.connection.problem if self.selected else ""
         self.problem.say(problem, "warning")
-        self._footer.setVisible(bool(problem))
 
     def _cells(self, status: Status) -> list[Cell]:
         server = status.connection

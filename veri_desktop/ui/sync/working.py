@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
@@ -52,14 +51,6 @@ class WorkingDialog(Dialog):
         self.action_button.setEnabled(False)
         self.notice.say(f"{title}…", "info")
         context.jobs.start(self._job)
-
-    def event(self, event: QEvent) -> bool:
-        """Grows with its messages, rather than squeeze the boxes."""
-        if event.type() == QEvent.Type.LayoutRequest and (layout := self.layout()):
-            needed = layout.minimumHeightForWidth(self.width())
-            room = self.screen().availableSize().height() - 50
-            self.resize(self.width(), max(self.height(), min(needed, room)))
-        return super().event(event)
 
     def accept(self) -> None:
         if self._job is None:

@@ -31,10 +31,10 @@ _BOUNDS = {
 }
 
 
-def conditions_in(wanted: TraceFilter) -> int:
-    """How many of this dialog's filters are in use."""
+def filters_label(wanted: TraceFilter) -> str:
+    """For the button that opens this dialog."""
     used = wanted.model_dump(exclude_defaults=True, exclude={"kinds", "application", "search"})
-    return len(used)
+    return f"Filters: {len(used)} on" if used else "Filters"
 
 
 def _time_box(name: str, moment: datetime | None) -> QLineEdit:
@@ -51,7 +51,9 @@ class FilterDialog(Dialog):
         context: Context,
         wanted: TraceFilter,
         use: Callable[[TraceFilter], object],
+        server_id: str | None = None,
     ) -> None:
+        """With `server_id`, the filter is for that server, which knows its configs by name."""
         super().__init__(parent, "Filters", "Apply")
         self._kept = {
             "kinds": wanted.kinds,
@@ -70,7 +72,8 @@ class FilterDialog(Dialog):
             name: number_box(words, getattr(wanted, name)) for name, words in _BOUNDS.items()
         }
         with context.database.read() as tx:
-            configs = {config.id: config.name for config in score_configs.latest(tx)}
+            latest = score_configs.latest(tx, connection_id=server_id)
+        configs = {config.name if server_id else config.id: config.name for config in latest}
         score = wanted.score or ScoreFilter()
         self.config = choice_box(
             "Scored on", {None: "Anything, or nothing", **configs}, score.evaluator
@@ -93,6 +96,9 @@ class FilterDialog(Dialog):
             (self.label, self.low, self.high),
         )
         lines = [row(*(field(box.accessibleName(), box) for box in boxes)) for boxes in rows]
+        for line in lines:
+            for place in range(line.count()):
+                line.setStretch(place, 1)
         self.buttons.insertWidget(0, Button("Clear all", self._clear))
         self.present(column(*lines, spacing=12), 640)
         self.name.setFocus()

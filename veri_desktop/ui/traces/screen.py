@@ -1,11 +1,11 @@
 """Everything that has been imported, as a table to search, filter and open."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QStackedWidget
 
 from veri_desktop.domain.filters import TraceFilter
 from veri_desktop.domain.progress import Report
@@ -15,25 +15,24 @@ from veri_desktop.store.browsing import TraceRow
 from veri_desktop.store.database import Database
 from veri_desktop.ui.commands import Actions
 from veri_desktop.ui.content.figures import dollars, duration
-from veri_desktop.ui.context import Context, Screen
+from veri_desktop.ui.context import Context
 from veri_desktop.ui.jobs import Job, JobRunner
 from veri_desktop.ui.loader import Loader
-from veri_desktop.ui.traces.detail import TraceDetail
-from veri_desktop.ui.traces.fill_dialog import FillDialog
-from veri_desktop.ui.traces.filter_dialog import FilterDialog, conditions_in
+from veri_desktop.ui.traces.filter_dialog import FilterDialog, filters_label
 from veri_desktop.ui.widgets.basics import (
-    Label,
-    LineLabel,
-    centred,
     choice_box,
-    column,
     date_and_time,
     frame,
     line_box,
     row,
     set_choices,
 )
-from veri_desktop.ui.widgets.table import PAGE_ROWS, Cell, Table
+from veri_desktop.ui.widgets.list_screen import EmptyState
+from veri_desktop.ui.widgets.paged_screen import PagedScreen
+from veri_desktop.ui.widgets.table import Cell, Table
+
+if TYPE_CHECKING:
+    from veri_desktop.ui.traces.detail import TraceDetail
 
 _HEADERS = ("Input", "Name", "Id", "Time", "Status", "Latency", "Tokens", "Cost")
 _KINDS = {
@@ -50,61 +49,46 @@ def _applications(database: Database, _report: Report) -> dict[str, int]:
         return browsing.applications(tx)
 
 
-class TracesScreen(Screen):
+class TracesScreen(PagedScreen[TraceRow]):
     name = "traces"
 
     def __init__(self, context: Context) -> None:
-        super().__init__(context)
-        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self._fill = context.button("Add to a queue", "traces.fill", "primary")
+        table = Table("Traces", _HEADERS, stretch=(0,), row_height=38)
+        empty = EmptyState("", "", context.button("Open a file", "app.open", "primary"))
+        super().__init__(context, "Traces", [self._fill], table, empty)
         self.wanted = TraceFilter()
-        self.rows: list[TraceRow] = []
+        self._in_detail = False
         self._totals: dict[str, int] | None = None
-        self.loader, self.side_loader = (
-            Loader(context.database, self),
-            Loader(context.database, self),
-        )
+        self._counter = Loader(context.database, self, lambda _: None)  # The list tells of faults.
         self._indexer = JobRunner(context.database, self)
         self._indexer.changed.connect(self._show_count)
 
         self.search = line_box("Search", placeholder='Search for words or "a phrase"')
         self.search.setMaxLength(1000)
-        self.application, self.kind = choice_box("Application", {}), choice_box("Kind", _KINDS)
+        self.application = choice_box("Application", {None: "All applications"})
+        self.kind = choice_box("Kind", _KINDS)
         self._filters = context.button("Filters", "traces.filter")
-        self.count = LineLabel(look="muted")
+        bar = row(self.search, self.application, self.kind, self._filters)
+        for place, share in enumerate((5, 2, 2)):
+            bar.setStretch(place, share)
+        self._bar = frame(bar)
+        self.add_to_header(self._bar)
         self._pause = QTimer(self, singleShot=True, interval=120)
         self._pause.timeout.connect(self._read_bar)
         self.search.textChanged.connect(lambda: self._pause.start())
         self.application.activated.connect(self._read_bar)
         self.kind.activated.connect(self._read_bar)
-        self.table = Table("Traces", _HEADERS, stretch=(0,), row_height=38)
-        self.table.doubleClicked.connect(self._open)
-        self.table.near_end.connect(self._load_more)
-        self._empty_title, self._empty_hint = Label(look="hero"), Label(look="muted")
-        self._empty = centred(self._empty_title, self._empty_hint)
-        self._results = QStackedWidget()
-        self._results.addWidget(self.table)
-        self._results.addWidget(self._empty)
+        table.doubleClicked.connect(self._open)
 
-        fill = context.button("Add to a queue", "traces.fill", "primary")
-        header = row(
-            Label("Traces", "title"), self.count, fill, spacing=12, margins=(22, 12, 22, 4)
-        )
-        header.setStretch(1, 1)
-        bar = row(self.search, self.application, self.kind, self._filters, margins=(22, 6, 22, 12))
-        for place, share in enumerate((5, 2, 2)):
-            bar.setStretch(place, share)
-        self._list = frame(
-            column(frame(column(header, bar, spacing=0), "header"), self._results, spacing=0)
-        )
-        self.detail = TraceDetail(context)
-        self._pages = QStackedWidget()
-        self._pages.addWidget(self._list)
-        self._pages.addWidget(self.detail)
-        self.setLayout(column(self._pages))
+    @cached_property
+    def detail(self) -> "TraceDetail":
+        """Built when the first trace is opened, so that the list shows sooner."""
+        from veri_desktop.ui.traces.detail import TraceDetail
 
-    @property
-    def _in_detail(self) -> bool:
-        return self._pages.currentWidget() is self.detail
+        detail = TraceDetail(self.context)
+        self.add_footer(detail)
+        return detail
 
     def commands(self) -> Actions:
         if self._in_detail:
@@ -114,14 +98,22 @@ class TracesScreen(Screen):
                 "traces.previous": partial(self._step, -1),
                 "traces.next": partial(self._step, 1),
             }
-        few = self._totals is not None and sum(self._totals.values()) <= _FEW
         return {
             "traces.open": self._open,
             "view.find": self.search.setFocus,
             "traces.filter": lambda: FilterDialog(self, self.context, self.wanted, self._use),
-            "traces.fill": lambda: FillDialog(self, self.context, self.wanted, few=few),
+            "traces.fill": self._fill_queue,
             "traces.judge": self._judge,
         }
+
+    def row_commands(self) -> list[str]:
+        return ["traces.open"]
+
+    def _fill_queue(self) -> None:
+        from veri_desktop.ui.traces.fill_dialog import FillDialog
+
+        few = self._totals is not None and sum(self._totals.values()) <= _FEW
+        FillDialog(self, self.context, self.wanted, few=few)
 
     def _judge(self) -> None:
         from veri_desktop.ui.calibration.run_dialog import choose_judge
@@ -129,15 +121,14 @@ class TracesScreen(Screen):
         choose_judge(self, self.context, self.wanted)
 
     def take_focus(self) -> None:
-        viewer = self.detail.viewer
         if not self._in_detail:
-            (self.table if self.rows else self).setFocus()
-        elif self.window().focusWidget() is self.detail and viewer.shows_content:
+            super().take_focus()
+        elif self.window().focusWidget() is self.detail and self.detail.viewer.shows_content:
             self._close_detail()
         else:
             self.detail.setFocus()
-            viewer.close_find()
-            viewer.back_to_content()
+            self.detail.viewer.close_find()
+            self.detail.viewer.back_to_content()
 
     def leave(self) -> None:
         self._close_detail()
@@ -146,9 +137,10 @@ class TracesScreen(Screen):
         self._totals = None
 
     def refresh(self) -> None:
-        self.side_loader.load(_applications, self._show_applications)
-        if self._totals is None:
+        if self._totals is None and not self._counter.busy:
             self._use(self.wanted)
+        if not self._counter.busy:
+            self._counter.load(_applications, self._show_applications)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Enter or Down in the search box goes to the results."""
@@ -166,7 +158,7 @@ class TracesScreen(Screen):
         self._show_count()
         # New arrivals show at once, unless that would move the row being looked at.
         if before is not None and not self._in_detail and self.table.currentIndex().row() <= 0:
-            self._use(self.wanted)
+            self._use(self.wanted, keep_place=True)
         if (
             not self._indexer.running
             and sum(totals.values()) > _FEW
@@ -183,72 +175,63 @@ class TracesScreen(Screen):
             )
         )
 
-    def _use(self, wanted: TraceFilter) -> None:
-        self.wanted, used = wanted, conditions_in(wanted)
-        self._filters.set_label(f"Filters: {used} on" if used else "Filters")
-        self._load(after=None)
+    def _use(self, wanted: TraceFilter, *, keep_place: bool = False) -> None:
+        def read(
+            database: Database, report: Report, last: TraceRow | None, limit: int
+        ) -> list[TraceRow]:
+            return browsing.page(database, wanted, last.id if last else None, limit, report)
 
-    def _load_more(self) -> None:
-        if not self.loader.busy and self.rows and len(self.rows) % PAGE_ROWS == 0:
-            self._load(after=self.rows[-1].id)
-
-    def _load(self, after: str | None) -> None:
-        wanted = self.wanted
-        self.loader.load(
-            lambda database, report: browsing.page(database, wanted, after, PAGE_ROWS, report),
-            self._append if after else self._replace,
-        )
+        self.wanted = wanted
+        self._filters.set_label(filters_label(wanted))
+        self.load(read, keep_place=keep_place)
         self._show_count()
 
-    def _replace(self, rows: list[TraceRow]) -> None:
-        had_focus = self.window().focusWidget() in (self, self.table)
-        self.rows = rows
-        self.table.show_rows([_cells(trace) for trace in rows])
-        self._results.setCurrentWidget(self.table if rows else self._empty)
-        filtered = self.wanted != TraceFilter()
-        self._empty_title.setText("Nothing matches" if filtered else "No traces yet")
-        self._empty_hint.setText(
-            "Try fewer words or filters."
-            if filtered
-            else "Drop a file on this window to bring some in."
-        )
-        self._show_count()
-        if had_focus:
-            self.take_focus()
+    def cells(self, entries: Sequence[TraceRow]) -> Sequence[Sequence[Cell]]:
+        return [_cells(trace) for trace in entries]
 
-    def _append(self, rows: list[TraceRow]) -> None:
-        self.rows += rows
-        self.table.cells.add_rows([_cells(trace) for trace in rows])
+    def describe(self) -> None:
+        if self.wanted == TraceFilter():
+            hint = "Open a file of chats or traces, or have an app send them to your team server."
+            self.empty.say("No traces yet", hint, with_buttons=True)
+        elif self.wanted == TraceFilter(kinds=self.wanted.kinds):
+            self.empty.say(f"No {self.kind.currentText().lower()} here")
+        else:
+            self.empty.say("Nothing matches", "Try fewer words or filters.")
+        self._fill.setVisible(bool(self.entries))
         self._show_count()
 
     def _show_count(self) -> None:
-        more = "+" if self.rows and len(self.rows) % PAGE_ROWS == 0 else ""
-        words = "Looking…" if self.loader.busy else f"{len(self.rows):,}{more} listed"
-        if self._totals:
-            words += f" · {counted(sum(self._totals.values()), 'record')} in all"
-        if self._indexer.running:
-            words += f" · preparing search ({self._indexer.progress.fraction:.0%})"
-        self.count.setText(words)
+        listed = f"{len(self.entries):,}{'+' * self.has_more} listed" if self.entries else ""
+        total, indexing = sum((self._totals or {}).values()), self._indexer.running
+        parts = (
+            "Looking…" if self.loader.busy else listed,
+            total and f"{counted(total, 'record')} in all",
+            indexing and f"preparing search ({self._indexer.progress.fraction:.0%})",
+        )
+        self.subtitle.setText(" · ".join(str(part) for part in parts if part))
 
     def _open(self) -> None:
-        if (place := self.table.currentIndex().row()) >= 0:
-            trace = self.rows[place]
-            self._pages.setCurrentWidget(self.detail)
-            self.detail.setFocus()
+        if trace := self.selected:
+            self._show_detail(shown=True)
             self.detail.open(trace.id, trace.name or trace.preview or trace.external_id)
 
     def _step(self, offset: int) -> None:
         self.detail.post_comment()
-        self.table.selectRow(
-            max(0, min(self.table.currentIndex().row() + offset, len(self.rows) - 1))
-        )
+        place = self.table.currentIndex().row() + offset
+        self.table.selectRow(max(0, min(place, len(self.entries) - 1)))
         self._open()
 
     def _close_detail(self) -> None:
         if self._in_detail:
             self.detail.post_comment()
-            self._pages.setCurrentWidget(self._list)
-            self.take_focus()
+            self._show_detail(shown=False)
+
+    def _show_detail(self, *, shown: bool) -> None:
+        self._in_detail = shown
+        self.header.setVisible(not shown)
+        self.body.setVisible(not shown)
+        self.detail.setVisible(shown)
+        (self.detail if shown else self.table).setFocus()
 
 
 def _cells(trace: TraceRow) -> Sequence[Cell]:

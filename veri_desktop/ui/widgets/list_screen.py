@@ -9,27 +9,56 @@ from PySide6.QtWidgets import QMenu, QStackedWidget, QWidget
 from veri_desktop.ui.commands import BY_ID
 from veri_desktop.ui.context import Context, Screen
 from veri_desktop.ui.menus import add_command
-from veri_desktop.ui.widgets.basics import Label, column, frame, row
+from veri_desktop.ui.theme import px
+from veri_desktop.ui.widgets.basics import Label, LineLabel, centred, column, frame, row
 from veri_desktop.ui.widgets.table import Cell, Table
 
 Entry = TypeVar("Entry")
 
 
+class EmptyState(QWidget):
+    """What stands in for a list with nothing in it, and the buttons that would fill it."""
+
+    def __init__(self, title: str = "", hint: str = "", *buttons: QWidget) -> None:
+        super().__init__()
+        self.title, self.hint = Label(title, "hero"), Label(hint, "muted", wrap=True)
+        self._buttons = frame(row(None, *buttons, None))
+        self.setLayout(column(centred(self.title, self.hint, self._buttons)))
+
+    def say(self, title: str, hint: str = "", *, with_buttons: bool = False) -> None:
+        self.title.setText(title)
+        self.hint.setText(hint)
+        self._buttons.setVisible(with_buttons)
+
+
 class ListScreen(Screen, Generic[Entry]):
+    """`full` holds the table, where more than the table goes with a list that has entries."""
+
     def __init__(
-        self, context: Context, title: str, buttons: Sequence[QWidget], table: Table, empty: QWidget
+        self,
+        context: Context,
+        title: str,
+        buttons: Sequence[QWidget],
+        table: Table,
+        empty: QWidget,
+        full: QWidget | None = None,
     ) -> None:
         super().__init__(context)
-        self.table, self.empty = table, empty
+        self.table, self.empty, self._full = table, empty, full or table
         self.entries: Sequence[Entry] = []
-        self._pages = QStackedWidget()
-        self._pages.addWidget(table)
-        self._pages.addWidget(empty)
-        self.header = frame(
-            row(Label(title, "title"), None, *buttons, margins=(22, 12, 22, 12)), "header"
-        )
-        self._column = column(self.header, self._pages, spacing=0)
-        self._column.setStretchFactor(self._pages, 1)
+        self.body = QStackedWidget()
+        self.body.addWidget(self._full)
+        self.body.addWidget(empty)
+        self.subtitle = LineLabel(look="muted")
+        self.subtitle.setContentsMargins(4, 0, 0, 0)
+        heading = Label(title, "title")
+        heading.setMinimumHeight(px(32))  # As tall with no buttons as with them.
+        top = row(heading, self.subtitle, *buttons)
+        top.setStretch(1, 1)
+        self._header_rows = column(top, spacing=10, margins=(22, 12, 22, 12))
+        self.header = frame(self._header_rows, "header")
+        self._column = column(self.header, self.body, spacing=0)
+        self._column.setStretchFactor(self.body, 1)
         self.setLayout(self._column)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         table.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
@@ -37,6 +66,9 @@ class ListScreen(Screen, Generic[Entry]):
         context.restyled.connect(
             lambda: table.show_rows(table.cells.rows, table.currentIndex().row())
         )
+
+    def add_to_header(self, part: QWidget) -> None:
+        self._header_rows.addWidget(part)
 
     def add_footer(self, footer: QWidget) -> None:
         self._column.addWidget(footer)
@@ -54,7 +86,7 @@ class ListScreen(Screen, Generic[Entry]):
         self.table.show_rows(
             rows, self.table.currentIndex().row() if selected is None else selected
         )
-        self._pages.setCurrentWidget(self.table if entries else self.empty)
+        self.body.setCurrentWidget(self._full if entries else self.empty)
         if had_focus:
             self.take_focus()
 

@@ -87,6 +87,7 @@ class TypeAhead(QLineEdit):
     """A text box that filters `list`. Arrows move in the list and Enter chooses."""
 
     chosen = Signal()
+    filtered = Signal()
     focus_changed = Signal(bool)
 
     def __init__(
@@ -109,6 +110,7 @@ class TypeAhead(QLineEdit):
         for option in self._options:
             self.list.addItem(hinted_item(option.text, option.hint))
         self.list.setCurrentRow(0 if self._offers_first or self.text() else -1)
+        self.filtered.emit()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key = key_name(event)
@@ -154,16 +156,30 @@ class Picker(QFrame):
         self.box = TypeAhead(title, options_for)
         self.box.chosen.connect(self.dismiss)
         self.box.focus_changed.connect(lambda focused: None if focused else self.dismiss())
-        self.setLayout(
-            column(Label(title, "strong", wrap=True), self.box, self.box.list, margins=14)
-        )
-        width = min(theme.px(560), window.width() - 40)
-        height = min(theme.px(420), window.height() - 120)
-        self.setGeometry((window.width() - width) // 2, 70, width, height)
+        self.box.filtered.connect(self._fit)
+        self._nothing = Label(look="muted")
+        heading = Label(title, "strong", wrap=True)
+        self._column = column(heading, self.box, self.box.list, self._nothing, margins=14)
+        self.setLayout(self._column)
         self.box.filter()
         self.show()
         self.raise_()
         self.box.setFocus()
+
+    def _fit(self) -> None:
+        """As tall as its choices, with its top edge fixed."""
+        choices, window = self.box.list, self.window()
+        self._nothing.setText("Nothing matches." if self.box.text() else "Type it here.")
+        self._nothing.setVisible(not choices.count())
+        choices.setVisible(bool(choices.count()))
+        line = theme.px(28) + 2 * choices.spacing()
+        most = max(2, min(12, (window.height() - theme.px(230)) // line))
+        choices.setFixedHeight(line * min(choices.count(), most) + 2 * choices.frameWidth())
+        width = min(theme.px(560), window.width() - 40)
+        self.ensurePolished()
+        self._column.invalidate()
+        height = self._column.totalHeightForWidth(width)
+        self.setGeometry((window.width() - width) // 2, 70, width, height)
 
     def dismiss(self) -> None:
         self.box.blockSignals(True)

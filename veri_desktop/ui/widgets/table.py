@@ -1,5 +1,6 @@
 """A calm, roomy table whose rows are described by data."""
 
+import heapq
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,7 +9,6 @@ from PySide6.QtCore import (
     QModelIndex,
     QPersistentModelIndex,
     QRect,
-    QSize,
     Qt,
     Signal,
 )
@@ -29,7 +29,6 @@ from veri_desktop.ui.widgets.buttons import CENTRED, draw_box
 
 Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
-PAGE_ROWS = 100
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
 
 
@@ -88,14 +87,6 @@ class _CellDelegate(QStyledItemDelegate):
         super().__init__(table)
         self._cells = table.cells
 
-    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        cell = self._cells.cell(index)
-        metrics = QFontMetrics(theme.font(bold=cell.bold))
-        width = max(map(metrics.horizontalAdvance, map(_one_line, (cell.text, cell.detail))))
-        if cell.progress is not None:
-            width = px(70)
-        return QSize(min(width, px(cell.widest)) + (px(34) if cell.button else 22), 0)
-
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         cell, c, box = self._cells.cell(index), theme.colours, QRect(option.rect)
         painter.save()
@@ -120,9 +111,24 @@ class _CellDelegate(QStyledItemDelegate):
             shift = px(10) if cell.detail else 0
             ink, font = c.muted if cell.muted else c.text, theme.font(bold=cell.bold)
             _draw_line(painter, inner.translated(0, -shift), cell.text, ink, font)
-            ink = c.warning if cell.warning else c.muted
-            _draw_line(painter, inner.translated(0, shift), cell.detail, ink, theme.font())
+            if cell.detail:
+                ink = c.warning if cell.warning else c.muted
+                _draw_line(painter, inner.translated(0, shift), cell.detail, ink, theme.font())
         painter.restore()
+
+
+def _width(cells: Sequence[Cell]) -> int:
+    """The room that a column asks for. Only its longest few cells are measured."""
+
+    def of_one(cell: Cell) -> int:
+        metrics = QFontMetrics(theme.font(bold=cell.bold))
+        width = max(metrics.horizontalAdvance(_one_line(t)) for t in (cell.text, cell.detail))
+        if cell.progress is not None:
+            width = px(70)
+        return min(width, px(cell.widest)) + (px(34) if cell.button else 24)
+
+    longest = heapq.nlargest(8, cells, key=lambda cell: max(len(cell.text), len(cell.detail)))
+    return max(map(of_one, longest), default=0)
 
 
 def _one_line(text: str) -> str:
@@ -175,6 +181,7 @@ class Table(KeepsArrows, QTableView):
         self.cells = CellModel(headers)
         self.cells.setParent(self)
         self._stretch = stretch
+        self._widths: dict[int, int] = {}  # Of the other columns.
         self.setModel(self.cells)
         self.setItemDelegate(_CellDelegate(self))
         self.setAccessibleName(name)
@@ -189,7 +196,6 @@ class Table(KeepsArrows, QTableView):
         header.setHighlightSections(False)
         header.setSectionsClickable(False)
         header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        header.setResizeContentsPrecision(0)  # Only the rows in view are measured.
         self.verticalScrollBar().valueChanged.connect(self._on_scroll)
 
     def _on_scroll(self, top_row: int) -> None:
@@ -200,20 +206,25 @@ class Table(KeepsArrows, QTableView):
         if rows != self.cells.rows:
             self.cells.set_rows(rows)
         self.verticalHeader().setDefaultSectionSize(px(self._row_height))
-        self.updateGeometries()
+        self._widths = {}
+        self._make_room(rows)
         if rows:
             self.selectRow(max(0, min(selected, len(rows) - 1)))
 
+    def add_rows(self, rows: Sequence[Sequence[Cell]]) -> None:
+        self.cells.add_rows(rows)
+        self._make_room(rows)
+
+    def _make_room(self, rows: Sequence[Sequence[Cell]]) -> None:
+        header = self.horizontalHeader()
+        for column in set(range(header.count())).difference(self._stretch):
+            least = self._widths.get(column) or header.sectionSizeHint(column)
+            self._widths[column] = max(least, _width([cells[column] for cells in rows]))
+        self.updateGeometries()
+
     def updateGeometries(self) -> None:
         header = self.horizontalHeader()
-        widths = {
-            column: max(self.sizeHintForColumn(column), header.sectionSizeHint(column))
-            for column in range(header.count())
-            if column not in self._stretch
-        }
-        spare = self.viewport().width() - sum(widths.values())
+        share = (self.viewport().width() - sum(self._widths.values())) // len(self._stretch)
         for column in range(header.count()):
-            header.resizeSection(
-                column, widths.get(column, max(px(150), spare // len(self._stretch)))
-            )
+            header.resizeSection(column, self._widths.get(column, max(px(150), share)))
         super().updateGeometries()

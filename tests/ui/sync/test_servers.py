@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFileDialog
 
 from tests.support.build import TONE, make_queue
 from tests.support.network import counts_on, reviews_on, rows_on
+from tests.support.screens import until
 from tests.support.server import server_process
 from veri_desktop.domain.reviews import NewScore
 from veri_desktop.store import items, queues, score_configs, scores, users
@@ -23,11 +24,6 @@ def server(tmp_path):
     with server_process(tmp_path / "team.sqlite3") as running:
         running.queue = make_queue(running.database, 30)
         yield running
-
-
-@pytest.fixture
-def until(qtbot):
-    return lambda condition: qtbot.waitUntil(lambda: bool(condition()), timeout=90_000)
 
 
 def connected(workspace, server, name="ana", role="reviewer", offline=0):
@@ -47,7 +43,7 @@ def bar(ui):
     return " | ".join(part.text() for part in (status.state, status.remedy, status.work))
 
 
-def test_the_whole_trip(launch, server, until, clock):
+def test_the_whole_trip(launch, server, clock):
     ui = launch()
     ui.command("connect a server")
     ui.type(server.url)
@@ -100,9 +96,7 @@ def test_the_whole_trip(launch, server, until, clock):
     assert (counts_on(server).completed, counts_on(server).reserved) == (12, 0)
 
 
-def test_a_refused_review_is_fixed_and_a_new_key_is_asked_for_once(
-    launch, workspace, server, until
-):
+def test_a_refused_review_is_fixed_and_a_new_key_is_asked_for_once(launch, workspace, server):
     queue = connected(workspace, server, offline=3)
     with server.database.write() as tx:
         pins = [*server.queue.pins, score_configs.create(tx, "style", TONE)]
@@ -138,7 +132,7 @@ def test_a_refused_review_is_fixed_and_a_new_key_is_asked_for_once(
 
 
 def test_a_key_given_by_a_command_is_picked_up_and_verdicts_come_when_asked(
-    launch, workspace, server, until
+    launch, workspace, server
 ):
     with server.database.write() as tx:
         judged = NewScore(server.queue.pins[0], "Bad", "judge", "a-judge")
@@ -155,7 +149,7 @@ def test_a_key_given_by_a_command_is_picked_up_and_verdicts_come_when_asked(
     until(lambda: "a-judge" in ui.screen.scores.list.toPlainText())
 
 
-def test_an_admin_manages_and_publishes(launch, workspace, server, until):
+def test_an_admin_manages_and_publishes(launch, workspace, server):
     server.key("bo")
     make_queue(workspace, 5, name="mine")
     connected(workspace, server, "root", "admin")
@@ -168,7 +162,7 @@ def test_an_admin_manages_and_publishes(launch, workspace, server, until):
     ui.command("new queue on a server")
     ui.type("fresh")
     editor = ui.dialog
-    for listed in (editor.rubric.list, editor.on_server.people):
+    for listed in (editor.rubric.list, editor.on_server.people.list):
         listed.setFocus()
         ui.press("Space")
     ui.press("Ctrl+Enter")
@@ -190,7 +184,7 @@ def test_an_admin_manages_and_publishes(launch, workspace, server, until):
 
 
 def test_a_reviewer_is_offered_no_managing_and_removing_saves_unsent_work(
-    launch, workspace, server, until, tmp_path
+    launch, workspace, server, tmp_path
 ):
     connected(workspace, server, offline=2)
     server.stop()
