@@ -1,12 +1,11 @@
 """What the team server reads. Nothing cached from another server passes through here."""
 
-import heapq
 import json
 from collections.abc import Sequence
 from contextlib import closing
 from datetime import datetime
 from itertools import islice
-from typing import Any, get_args
+from typing import Any
 
 from sqlalchemy import ColumnElement, bindparam, func, select
 
@@ -18,7 +17,7 @@ from veri_desktop.domain.reviews import Review, Score
 from veri_desktop.domain.selection import ScoreFilter, outside_ids
 from veri_desktop.domain.targets import Facts, NewTarget, TargetKind
 from veri_desktop.domain.wire import PackedContent, TargetView
-from veri_desktop.store import browsing, narrowing, score_filters
+from veri_desktop.store import browsing, score_filters, score_listing
 from veri_desktop.store import reviews as review_store
 from veri_desktop.store import scores as score_store
 from veri_desktop.store import settings as settings_store
@@ -139,28 +138,14 @@ def score_page(
     tx: Transaction, wanted: ScoreFilter, author: str | None, after: str | None, limit: int
 ) -> list[Score]:
     """Newest first. With an `author`, only that person's."""
-    query = score_store.CURRENT.join(targets, targets.c.id == scores.c.target_id)
+    query = score_store.CURRENT.limit(limit)
     if author:
         query = query.where(scores.c.source == "human", scores.c.author == author)
     if after:
         query = query.where(scores.c.id < after)
-    few = _few_targets(tx, wanted.experiment_id or wanted.deployment_id)
-    if few is not None:
-        query = query.where(narrowing.among(json.dumps(few)))
-    query = query.order_by(scores.c.id.desc()).limit(limit)
-    versions, rows = score_filters.versions(tx, wanted, LOCAL), list[AnyRow]()
-    # The index has one version's scores in order, and several versions' would all be sorted.
-    for one in [[version] for version in versions] if versions else [None]:
-        where = score_filters.conditions(wanted, one, LOCAL, per_target=few is not None)
-        rows += tx.all(query.where(*where))
-    return score_store.from_rows(tx, heapq.nlargest(limit, rows, key=lambda row: row.id))
-
-
-def _few_targets(tx: Transaction, application: str | None) -> list[int] | None:
-    if application is None or not tx.is_sqlite:
-        return None
-    its = TraceFilter(kinds=get_args(TargetKind), application=application)
-    return narrowing.few_rows(tx, narrowing.leads(tx, its, None))
+    versions = score_filters.versions(tx, wanted, LOCAL)
+    with closing(score_listing.newest(tx, query, wanted, versions)) as rows:
+        return score_store.from_rows(tx, list(islice(rows, limit)))
 
 
 def _its(kind: TargetKind, application: str) -> list[ColumnElement[bool]]:
