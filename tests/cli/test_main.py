@@ -71,6 +71,7 @@ def test_every_command_and_option_has_help_that_is_shown_whole(veri):
     assert (
         "...\n" not in veri("--help").split("Commands:")[1] + veri("judge -h").split("Commands:")[1]
     )
+    assert veri("quees", fails=2).count("Did you mean 'queues'?") == 1
     assert "CONNECTION/NAME" in veri("export --help")
 
 

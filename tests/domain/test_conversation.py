@@ -1,7 +1,8 @@
 import pytest
 
 from veri_desktop.domain import exact_json, records
-from veri_desktop.domain.conversation import Block, answer_of, turns_of
+from veri_desktop.domain.blocks import Block
+from veri_desktop.domain.conversation import answer_of, turns_of
 from veri_desktop.domain.targets import ABSENT, Content
 
 

@@ -157,3 +157,15 @@ def test_a_merge_that_is_stopped_says_so_and_another_finishes_it(workspace, expe
         open_pack(workspace, back, cancel)
     assert open_pack(workspace, back).count == 300 - int(str(stopped.value).split()[2])
     assert reviews_in(workspace, queue) == [[("ana", "Good", True, 4)]] * 300
+
+
+def test_a_pack_under_another_name_is_not_taken_for_records(db, queue, tmp_path):
+    write_pack(db, queue.id, tmp_path / "out.veripack")
+    renamed = (tmp_path / "out.veripack").rename(tmp_path / "out.gz")
+    with pytest.raises(Invalid, match="is a review pack"):
+        import_file(db, renamed, None, ImportOptions())
+
+
+def test_a_pack_with_no_answers_says_so(db, queue, expert, tmp_path):
+    theirs, _ = sent(db, queue, expert, tmp_path / "out.veripack")
+    assert "holds no answers" in sent(expert, theirs, db, tmp_path / "back.veripack")[1].summary

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 
 from veri_desktop.domain import exact_json
+from veri_desktop.domain.blocks import Block as Block
 from veri_desktop.domain.blocks import (
-    Block,
     BlockKind,
     are_documents,
     details_block,
@@ -12,22 +12,9 @@ from veri_desktop.domain.blocks import (
     message_blocks,
 )
 from veri_desktop.domain.exact_json import Json
-from veri_desktop.domain.messages import DETAILS, as_message, chat_in, is_chat, is_message, role_of
+from veri_desktop.domain.messages import DETAILS, as_message, chat_in, is_chat, role_of
 from veri_desktop.domain.targets import ABSENT, Parts
 from veri_desktop.domain.wording import shortened
-
-__all__ = [
-    "Block",
-    "BlockKind",
-    "Turn",
-    "answer_of",
-    "gist_of",
-    "is_chat",
-    "is_message",
-    "reads_as_conversation",
-    "role_of",
-    "turns_of",
-]
 
 _GIST_LENGTH = 100
 

@@ -99,12 +99,16 @@ def loads(text: str) -> Json:
         value = DECODER.decode(text)
     except simplejson.JSONDecodeError as error:
         where = f"line {error.lineno}, " if "\n" in text.strip() else ""
-        cause = error.msg.removesuffix(" at").removesuffix(" starting").replace(" %r", "")
-        raise Invalid(f"It is not valid JSON: {cause} at {where}column {error.colno}.") from None
+        raise Invalid(f"{cause_of(error)} at {where}column {error.colno}.") from None
     except RecursionError:
         raise Invalid(TOO_DEEP) from None
     check_depth(value, text)
     return value
+
+
+def cause_of(error: simplejson.JSONDecodeError) -> str:
+    cause = error.msg.removesuffix(" at").removesuffix(" starting").replace(" %r", "")
+    return f"It is not valid JSON: {cause}"
 
 
 def check_depth(value: Json, text: str) -> None:

@@ -160,9 +160,7 @@ class _Document:
                     raise self._fault(self._line, TOO_LARGE) from None
                 if not cut_off or not self._fill():
                     line = self._line + self._buffer.count("\n", self._at, error.pos)
-                    cause = error.msg.removesuffix(" at").removesuffix(" starting")
-                    cause = f"It is not valid JSON: {cause.replace(' %r', '')}."
-                    raise self._fault(line, cause) from None
+                    raise self._fault(line, f"{exact_json.cause_of(error)}.") from None
         record = Record(self._line, value, self._buffer[self._at : end])
         self._advance(end)
         try:

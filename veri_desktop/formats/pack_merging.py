@@ -41,7 +41,9 @@ def merge(database: Database, path: Path, total: int, report: Report) -> tuple[Q
             done += len(chunk)
     with database.write() as tx:  # An ordinary commit puts the earlier ones on disk too.
         settings.save(tx, "pack_merged_at", tx.now.isoformat())
-    names = ", ".join(sorted(people)) or "nobody"
+    if not people:
+        return queue, 0, f"The pack holds no answers for “{queue.name}” yet."
+    names = ", ".join(sorted(people))
     lines = [f"Merged {counted(outcomes[True], 'new review')} by {names} into “{queue.name}”."]
     lines += [f"Left out {n:,}: {cause}" for cause, n in outcomes.items() if isinstance(cause, str)]
     return queue, outcomes[True], "\n".join(lines)

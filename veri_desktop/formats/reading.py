@@ -40,6 +40,8 @@ def records_in(source: Source, sheet: str | None) -> Generator[Record | BadLine]
         text.seek(0)
         if head[:1000].count("\0") > 1:
             raise Invalid(f"{source.name} cannot be read as JSON, CSV or a workbook. {NOT_TEXT}")
+        if head.startswith('{"veripack":'):
+            raise Invalid(f"{source.name} is a review pack. Rename it to end in .veripack.")
         looks_like_json = head.lstrip()[:1] in ("{", "[") and source.suffix not in (".csv", ".tsv")
         if looks_like_json or source.suffix in (".json", ".jsonl", ".ndjson"):
             yield from json_files.read(source, text, head)
