@@ -1,13 +1,16 @@
+import random
 from collections import Counter
 from datetime import timedelta
 
 import pytest
 
 from tests.support.build import finish, make_queue
+from tests.support.calibrating import add_scores, add_targets
 from tests.support.history import SERVER, History
 from veri_desktop.domain.calibration import categories
+from veri_desktop.domain.score_configs import ConfigSpec
 from veri_desktop.domain.selection import ScoreFilter
-from veri_desktop.store import score_configs, score_summaries
+from veri_desktop.store import score_configs, score_counts, score_summaries
 from veri_desktop.store.tables import LOCAL
 
 
@@ -66,7 +69,8 @@ def recount(tx, wanted, source, connection_id, same_scale):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_summaries_equal_a_recount_whatever_has_happened(db, clock, seed):
+def test_summaries_equal_a_recount_whatever_has_happened(db, clock, monkeypatch, seed):
+    monkeypatch.setattr(score_counts, "_MOST_NUMBERS", 500 if seed else 0)
     history, offset, compared = History(db, clock, seed), timedelta(hours=5, minutes=45), 0
     for _ in range(5):
         history.go_on(30)
@@ -106,3 +110,22 @@ def test_summaries_equal_a_recount_whatever_has_happened(db, clock, seed):
 def mean_of(values):
     known = [value for value in values if value is not None]
     return pytest.approx(sum(known) / len(known)) if known else None
+
+
+def test_counting_near_numbers_together_changes_no_figure(db, clock, monkeypatch):
+    rng, spec = random.Random(0), ConfigSpec(type="numeric", min=0, max=1, pass_threshold=0.35)
+    with db.write() as tx:
+        config, ids = score_configs.create(tx, "cosine", spec), add_targets(tx, 900)
+    for some in (ids[:450], ids[450:]):
+        clock.advance(days=1)
+        answers = [rng.choice([0, 0.3, 0.35, 0.7, 1, *[rng.random()] * 12]) for _ in some]
+        with db.write() as tx:
+            add_scores(tx, config, some, answers, "model")
+    with db.read() as tx:
+        (near,) = score_summaries.summaries(tx, ScoreFilter())
+        monkeypatch.setattr(score_counts, "_MOST_NUMBERS", 9999)
+        (exact,) = score_summaries.summaries(tx, ScoreFilter())
+        third = score_summaries.page(tx, ScoreFilter(min=0.3, max=0.4), limit=999)
+    assert (near.distribution, near.pass_rate) == (exact.distribution, exact.pass_rate)
+    assert near.distribution["0.3–0.4"] == len(third)
+    assert [day[1:] for day in near.days] == [pytest.approx(day[1:]) for day in exact.days]

@@ -209,8 +209,16 @@ def _sqlite(path: Path) -> Engine:
 def _postgresql(address: str) -> Engine:
     try:
         url = make_url(address).set(drivername="postgresql+psycopg")
-        return create_engine(url, hide_parameters=True, pool_pre_ping=True, pool_size=10)
+        engine = create_engine(url, hide_parameters=True, pool_pre_ping=True, pool_size=10)
     except (ArgumentError, ValueError):
         raise Invalid("A database address looks like postgresql://user@host/name.") from None
     except ImportError:
         raise Invalid("PostgreSQL needs the `server` extra of Veri Desktop.") from None
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _record: object) -> None:
+        # Compiling a statistic's subqueries, which seldom run, takes longer than the query.
+        connection.execute("SET jit = off")
+        connection.commit()
+
+    return engine

@@ -3,6 +3,7 @@
 These show verdicts. Whoever displays one for a target calls `scores.mark_verdict_seen`.
 """
 
+from bisect import bisect
 from collections import Counter, defaultdict
 from contextlib import closing
 from dataclasses import dataclass
@@ -18,9 +19,8 @@ from veri_desktop.domain.targets import TargetKind
 from veri_desktop.store import score_configs, score_counts, score_filters, score_listing
 from veri_desktop.store import scores as score_store
 from veri_desktop.store.database import Transaction
+from veri_desktop.store.score_counts import BINS
 from veri_desktop.store.tables import LOCAL, scores, targets
-
-_BINS = 10
 
 
 class ScoreRow(NamedTuple):
@@ -125,7 +125,7 @@ def _summary(config: ScoreConfig, source: Source, counts: score_counts.Counts) -
         _distribution(spec, answers),
         [
             Day(date(1970, 1, 1) + timedelta(day), times, sums[day] / times if answers else None)
-            for day, times in sorted(on_day.items())
+            for day, times in sorted((+on_day).items())
         ],
     )
 
@@ -135,12 +135,11 @@ def _distribution(spec: ConfigSpec, answers: dict[Answer, int]) -> dict[str, int
         every = [False, True] if spec.type == "boolean" else [label.name for label in spec.labels]
         return {str(answer): answers.get(answer, 0) for answer in every}
     low, high = spec.bounds
-    if high - low <= 2 * _BINS and all(n == int(n) for n in (low, high, *answers)):
-        names, width = [str(n) for n in range(int(low), int(high) + 1)], 1.0
-    else:
-        width = (high - low) / _BINS
-        names = [f"{low + n * width:.10g}–{low + (n + 1) * width:.10g}" for n in range(_BINS)]
+    if high - low <= 2 * BINS and all(n == int(n) for n in (low, high, *answers)):
+        return {str(n): answers.get(n, 0) for n in range(int(low), int(high) + 1)}
+    width, starts = (high - low) / BINS, score_counts.bin_starts(spec)
+    names = [f"{low + n * width:.10g}–{low + (n + 1) * width:.10g}" for n in range(BINS)]
     counts = dict.fromkeys(names, 0)
     for number, times in answers.items():
-        counts[names[min(int(round((float(number) - low) / width, 9)), len(names) - 1)]] += times
+        counts[names[bisect(starts, float(number))]] += times
     return counts
