@@ -25,6 +25,7 @@ class Context(QObject):
     said = Signal(str)  # A passing message for the status bar.
     restyled = Signal()
     keys_changed = Signal()
+    focus_moved = Signal(object)  # The widget that now has the keyboard.
 
     def __init__(self, database: Database) -> None:
         super().__init__()

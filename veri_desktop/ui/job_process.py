@@ -12,7 +12,7 @@ from typing import Any
 from veri_desktop.domain.errors import Cancelled, VeriError
 from veri_desktop.domain.progress import Progress, Report
 from veri_desktop.store.database import Database
-from veri_desktop.store.workspace import open_workspace
+from veri_desktop.store.workspace import back_up, open_workspace
 
 _REPORT_EVERY_SECONDS = 0.1
 
@@ -22,6 +22,10 @@ def without_workspace(
 ) -> Any:
     """Makes a job of a function that needs no workspace and reports no progress."""
     return work(*arguments)
+
+
+def back_up_workspace(database: Database, *, report: Report) -> Path:
+    return back_up(Path(database.location), "manual", report)
 
 
 def work_in_child(

@@ -1,4 +1,4 @@
-"""The screens in the sidebar. Each is imported when first shown, so none slows the start.
+"""The screens and dialogs. Each is imported when first shown, so none slows the start.
 
 A screen called NAME is opened by the command `app.NAME`.
 """
@@ -16,6 +16,17 @@ SCREENS = {
     "configs": "veri_desktop.ui.configs.screen:ConfigsScreen",
     "servers": "veri_desktop.ui.sync.servers:ServersScreen",
     "attention": "veri_desktop.ui.sync.attention:AttentionScreen",
+}
+# By command, within this package. Each takes the window and the context.
+DIALOGS = {
+    "app.new_queue": "queues.editor:QueueEditor",
+    "app.new_config": "configs.editor:ConfigEditor",
+    "app.keys": "key_list:KeyList",
+    "app.guide": "help.guide:Guide",
+    "app.data_folder": "help.upkeep:show_data_folder",
+    "app.back_up": "help.upkeep:back_up_now",
+    "app.diagnostics": "help.upkeep:save_diagnostics",
+    "app.about": "help.about:About",
 }
 
 

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QListWidgetItem
 
 from veri_desktop.domain.queues import Counts
-from veri_desktop.store import queues
+from veri_desktop.store import packs, queues
 from veri_desktop.store.tables import LOCAL
 from veri_desktop.ui import theme
 from veri_desktop.ui.commands import BY_ID
@@ -23,6 +23,7 @@ class Sidebar(QFrame):
         self._current = ""
         self.queue_names: dict[str, str] = {}
         self.owners: dict[str, str] = {}  # Each queue's connection.
+        self.from_packs: set[str] = set()
         self._sections: list[tuple[str, dict[str, str]]] = []
         self.list = hinted_list("Places and queues")
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -33,7 +34,7 @@ class Sidebar(QFrame):
 
     def refresh(self) -> None:
         with self._context.database.read() as tx:
-            summaries = queues.summaries(tx)
+            summaries, self.from_packs = queues.summaries(tx), set(packs.origins(tx))
         self.queue_names = {summary.queue.id: summary.queue.name for summary in summaries}
         self.owners = {summary.queue.id: summary.queue.connection_id for summary in summaries}
         statuses = self._context.sync.statuses

@@ -4,7 +4,6 @@
 """
 
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,13 +14,13 @@ from veri_desktop.domain.wording import counted
 from veri_desktop.store import bulk, queues
 from veri_desktop.ui.context import Context
 from veri_desktop.ui.jobs import Job
-from veri_desktop.ui.widgets.dialogs import Question, TextQuestion, choose_file
+from veri_desktop.ui.widgets.dialogs import Question, choose_file
 
 if TYPE_CHECKING:
     from veri_desktop.formats.importing import ImportOptions, ImportResult
 
 _READABLE = [
-    "Model data (*.jsonl *.json *.ndjson *.csv *.tsv *.xlsx *.gz *.veripack)",
+    "Review packs and model data (*.jsonl *.json *.ndjson *.csv *.tsv *.xlsx *.gz *.veripack)",
     "Any file (*)",
 ]
 _WRITABLE = ["JSON lines (*.jsonl)", "Excel workbook (*.xlsx)", "Comma-separated values (*.csv)"]
@@ -41,60 +40,14 @@ def choose_import(parent: QWidget, context: Context, queue_id: str | None = None
 
 
 def open_file(parent: QWidget, context: Context, path: Path, queue_id: str | None = None) -> None:
-    from veri_desktop.formats import packs
+    from veri_desktop.formats.packs import is_pack
     from veri_desktop.ui.importing.dialog import ImportDialog
+    from veri_desktop.ui.packs import open_pack
 
-    def on_result(result: packs.PackResult) -> None:
-        context.changed.emit()
-        if result.holds == "items":
-            context.review_offered.emit(result.queue_id)
-            context.said.emit(result.summary)
-        else:
-            Question(parent, "The answers are in", result.summary)
-
-    if packs.is_pack(path):
-        on_error = partial(report_error, parent, context, f"{path.name} was not opened")
-        context.jobs.start(
-            Job(f"Opening {path.name}", packs.open_pack, (path,), on_result, on_error)
-        )
+    if is_pack(path):
+        open_pack(parent, context, path)
     else:
         ImportDialog(parent, context, path, queue_id)
-
-
-def is_from_pack(context: Context, queue_id: str) -> bool:
-    from veri_desktop.store import packs
-
-    with context.database.read() as tx:
-        return queue_id in packs.origins(tx)
-
-
-def choose_pack(parent: QWidget, context: Context, queue_id: str) -> None:
-    """Writes the queue's items for an expert or, for a queue that came in a pack, the answers."""
-    from veri_desktop.formats.packs import write_pack
-
-    with context.database.read() as tx:
-        name = queues.get(tx, queue_id).name
-
-    def start(path: Path) -> None:
-        context.jobs.start(
-            Job(
-                f"Packing {name}",
-                write_pack,
-                (queue_id, path),
-                lambda result: Question(parent, "The pack is ready to send", result.summary),
-                partial(report_error, parent, context, f"“{name}” was not packed"),
-            )
-        )
-
-    def choose(title: str, file_name: str) -> None:
-        choose_file(parent, title, ["Review pack (*.veripack)"], start, file_name)
-
-    if is_from_pack(context, queue_id):
-        hint = "Your answers go back under this name."
-        asking = TextQuestion(parent, "Your name", hint, context.reviewer.name, context.rename_me)
-        asking.accepted.connect(partial(choose, "Save your answers", f"{name}-answers"))
-    else:
-        choose("Save a review pack", name)
 
 
 def start_import(

@@ -4,6 +4,7 @@ import logging
 import sys
 from functools import partial
 from pathlib import Path
+from pkgutil import resolve_name
 
 from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
@@ -15,12 +16,11 @@ from veri_desktop.store.tables import LOCAL
 from veri_desktop.ui import theme, transfers
 from veri_desktop.ui.commands import Actions
 from veri_desktop.ui.context import Context, Screen
-from veri_desktop.ui.help import help_commands
 from veri_desktop.ui.keys import KeyRouter
 from veri_desktop.ui.menus import Menus, open_palette
 from veri_desktop.ui.review.flow import ReviewFlow
 from veri_desktop.ui.review.screen import ReviewScreen
-from veri_desktop.ui.screens import SCREENS, make_screen
+from veri_desktop.ui.screens import DIALOGS, SCREENS, make_screen
 from veri_desktop.ui.sidebar import Sidebar
 from veri_desktop.ui.status_bar import StatusBar
 from veri_desktop.ui.sync import actions as sync_actions
@@ -59,6 +59,7 @@ class MainWindow(QMainWindow):
             self, lambda key: context.keymap.command(key, self.current.name), self.run, self._escape
         )
         app.focusChanged.connect(self._keys.follow_focus)
+        app.focusChanged.connect(self._tell_of_focus)
         app.styleHints().colorSchemeChanged.connect(self._restyle)
         context.command.connect(self.run)
         context.review_requested.connect(self.review)
@@ -75,6 +76,9 @@ class MainWindow(QMainWindow):
         self._take_place()
         context.sync.refresh()
         self.sidebar.refresh()
+
+    def _tell_of_focus(self, _old: object, new: object) -> None:
+        self.context.focus_moved.emit(new)
 
     def _take_place(self) -> None:
         saved = QByteArray.fromBase64(self.context.preference("geometry", "").encode())
@@ -94,8 +98,6 @@ class MainWindow(QMainWindow):
             },
             "app.open": lambda: transfers.choose_import(self, context, self._empty_queue()),
             "app.sample": self._open_sample,
-            "app.new_queue": self._new_queue,
-            "app.new_config": self._new_config,
             "app.connect": partial(sync_actions.connect, self, context),
             "app.rename_me": self._ask_name,
             "app.quit": self.close,
@@ -103,22 +105,23 @@ class MainWindow(QMainWindow):
             "app.zoom_out": partial(self._zoom, -1),
             "app.zoom_reset": partial(self._set_look, "zoom", 1.0),
             "app.palette": self._open_palette,
-            "app.keys": self._open_keys,
-            **help_commands(self, context),
+            **{command_id: partial(self._open, entry) for command_id, entry in DIALOGS.items()},
         }
 
     def available(self) -> Actions:
         actions = {**self._commands, **self.current.commands()}
         if queue_id := self.current.queue_id():
             actions["app.export"] = partial(transfers.choose_export, self, self.context, queue_id)
-            actions["app.pack"] = partial(transfers.choose_pack, self, self.context, queue_id)
-        if self.context.sync.statuses:
-            owner = self.sidebar.owners.get(queue_id or "", "")
-            actions |= sync_actions.available(self, self.context, queue_id, owner)
-            if server := self.context.sync.server(owner):
-                del actions["app.pack"]
-                if not server.can("manage_queues"):
-                    actions.pop("review.edit_queue", None)
+            if queue_id in self.sidebar.from_packs:
+                actions["app.send_answers"] = partial(self._open, "packs:save_answers", queue_id)
+            else:
+                actions["app.pack"] = partial(self._open, "packs:save_pack", queue_id)
+        owner = self.sidebar.owners.get(queue_id or "", "")
+        actions |= sync_actions.available(self, self.context, queue_id, owner)
+        if server := self.context.sync.server(owner):
+            actions.pop("app.pack", None)
+            if not server.can("manage_queues"):
+                actions.pop("review.edit_queue", None)
         if self.context.jobs.running:
             actions["app.cancel_job"] = self.context.jobs.cancel
         return actions
@@ -243,27 +246,13 @@ class MainWindow(QMainWindow):
         ]
         open_palette(self, self.context, self.available(), to_queues)
 
-    # Dialogs are imported when first opened, to keep them off the start-up path.
+    def _open(self, entry: str, *arguments: object) -> None:
+        """A dialog's code is imported when it first opens, to keep it off the start-up path."""
+        resolve_name(f"{__package__}.{entry}")(self, self.context, *arguments)
+
     def _open_sample(self) -> None:
-        from veri_desktop.ui.importing.sample import open_sample
-
         self.go("queues")
-        open_sample(self, self.context)
-
-    def _new_queue(self) -> None:
-        from veri_desktop.ui.queues.editor import QueueEditor
-
-        QueueEditor(self, self.context)
-
-    def _new_config(self) -> None:
-        from veri_desktop.ui.configs.editor import ConfigEditor
-
-        ConfigEditor(self, self.context)
-
-    def _open_keys(self) -> None:
-        from veri_desktop.ui.key_list import KeyList
-
-        KeyList(self, self.context)
+        self._open("importing.sample:open_sample")
 
     def _ask_name(self) -> None:
         hint = "It appears on all your reviews, earlier ones too."

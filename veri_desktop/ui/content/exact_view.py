@@ -1,7 +1,5 @@
 """Text exactly as it is, in parts small enough to show at once."""
 
-import re
-
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit, QScrollBar, QWidget
@@ -33,11 +31,12 @@ class PagedText(QWidget):
         self._footer = frame(row(self.where, None, back, forward, margins=(14, 4, 14, 4)), "footer")
         self.setLayout(column(self.box, self._footer, spacing=0))
         self._sections: list[tuple[str, str]] = []
-        self._text, self._start = "", 0
+        self._text, self._folded, self._start = "", "", 0
         self.show_sections([])
 
     def show_sections(self, sections: list[tuple[str, str]]) -> None:
         self._sections, self._text = sections, "".join(text for _, text in sections)
+        self._folded = ""
         self._show_from(0)
 
     def verticalScrollBar(self) -> QScrollBar:
@@ -85,16 +84,20 @@ class PagedText(QWidget):
         return find_in(self.box, text, backwards=backwards, wrap=True)
 
     def _beyond_page(self, text: str, *, backwards: bool) -> int | None:
-        """Where the nearest match outside this page starts, going round if need be."""
-        pattern = re.escape(text)
+        """Where the next match is, going round from the page on screen."""
+        whole, text = self._folded or _folded(self._text), _folded(text)
+        self._folded = whole
         if backwards:
-            last = re.compile(f".*({pattern})", re.IGNORECASE | re.DOTALL)
-            match = last.match(self._text, 0, self._start + len(text) - 1) or last.match(self._text)
+            places = whole.rfind(text, 0, self._start + len(text) - 1), whole.rfind(text)
         else:
-            first = re.compile(f"({pattern})", re.IGNORECASE)
             edge = self._start + PAGE_CHARACTERS - len(text) + 1
-            match = first.search(self._text, edge) or first.search(self._text)
-        return match.start(1) if match else None
+            places = whole.find(text, edge), whole.find(text)
+        return next((place for place in places if place >= 0), None)
+
+
+def _folded(text: str) -> str:
+    """Lower case in which every character keeps its place, as `casefold` would not."""
+    return text.replace("İ", "i").lower().replace("ς", "σ")
 
 
 class ExactView(PagedText):
@@ -102,6 +105,11 @@ class ExactView(PagedText):
 
     def __init__(self) -> None:
         super().__init__("Exact text")
+
+    def go_to_start(self) -> None:
+        self._show_from(0)
+
+    go_to_output = go_to_start  # The output comes first here.
 
     def show_parts(self, parts: Parts) -> None:
         named = (

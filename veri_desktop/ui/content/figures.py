@@ -33,7 +33,11 @@ def summary_line(summary: Summary) -> str:
 def description_of(target: Target) -> str:
     """Its id and time, and a trace's figures."""
     when = date_and_time(target.occurred_at or target.created_at)
-    words = [shortened(target.external_id, 24), when if target.occurred_at else f"added {when}"]
+    name = shortened(target.external_id, 24)
+    words = [
+        f"id {name}" if name.isdecimal() else name,  # A bare number would read as a position.
+        when if target.occurred_at else f"added {when}",
+    ]
     if target.content and (outline := spans.outline(target.content)):
         words.append(summary_line(spans.summary(outline)))
     return " · ".join(words)

@@ -96,8 +96,12 @@ class Node:
 
     def _may_hold(self, text: str) -> bool:
         """One search of the branch's JSON, unless escapes could disguise the text there."""
-        whole = exact_json.dumps(self.entries if self.is_group else self.value).casefold()
+        whole = self._folded_json
         return text in whole or "\\u" in whole or any(mark in text for mark in '"\\/\t')
+
+    @cached_property
+    def _folded_json(self) -> str:
+        return exact_json.dumps(self.entries if self.is_group else self.value).casefold()
 
 
 class JsonModel(QAbstractItemModel):

@@ -100,7 +100,13 @@ class JsonView(QSplitter):
         for node in roots:
             self._open(node, _ROWS_OPEN_AT_FIRST if node.key != "record" or len(roots) == 1 else 0)
         self.tree.blockSignals(False)
-        if output := next((node for node in roots if node.key == "output"), None):
+        self.go_to_output()
+
+    def go_to_start(self) -> None:
+        self.tree.setCurrentIndex(self.model.index(0, 0))
+
+    def go_to_output(self) -> None:
+        if output := next((n for n in self.model.root.children if n.key == "output"), None):
             self.tree.setCurrentIndex(self.model.index_of(output))
             self.tree.scrollTo(self.tree.currentIndex(), QTreeView.ScrollHint.PositionAtCenter)
 

@@ -1,16 +1,20 @@
 """A target's comments, and other people's scores on it."""
 
+from collections.abc import Sequence
+
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QWidget
 
-from veri_desktop.domain.reviews import Comment, Score
+from veri_desktop.domain.reviews import Comment, Review, Score
 from veri_desktop.ui import theme
 from veri_desktop.ui.content.browser import Browser
+from veri_desktop.ui.content.values import cut_marker
 from veri_desktop.ui.content.writer import Writer, style
 from veri_desktop.ui.context import Context
 from veri_desktop.ui.widgets.basics import Label, TextBox, centred, column, date_and_time, row
 
 _MARGINS = (18, 14, 22, 14)
+_LONGEST = 20_000  # Characters of a note or correction; exports have the rest.
 
 
 def _write_entries(view: Browser, entries: list[tuple[str, str, str]], if_none: str) -> None:
@@ -63,7 +67,10 @@ class ScoresPage(QWidget):
         self.setLayout(column(self._closed, self.list, margins=_MARGINS))
         self.show_scores(None)
 
-    def show_scores(self, scores: list[Score] | None) -> None:
+    def show_scores(
+        self, scores: list[Score] | None, reviews: Sequence[tuple[str, Review]] = ()
+    ) -> None:
+        """`reviews`, with their reviewers' names, add the notes and corrections."""
         self._closed.setVisible(scores is None)
         self.list.setVisible(scores is not None)
         if scores is not None:
@@ -75,4 +82,10 @@ class ScoresPage(QWidget):
                 )
                 for s in scores
             ]
+            for name, review in reviews:
+                said = review.as_draft()
+                for heading, text in (("Note", said.note), ("Correction", said.correction)):
+                    if text:
+                        cut = cut_marker(len(text), _LONGEST) if len(text) > _LONGEST else ""
+                        entries.append((heading, name, text[:_LONGEST] + cut))
             _write_entries(self.list, entries, "Nobody else has scored this item.")

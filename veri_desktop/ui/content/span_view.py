@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
 from veri_desktop.domain import spans
 from veri_desktop.domain.exact_json import Json
 from veri_desktop.domain.spans import Span
+from veri_desktop.domain.targets import ABSENT
 from veri_desktop.domain.wording import printable, shortened
 from veri_desktop.ui import theme
 from veri_desktop.ui.content.conversation_view import ConversationView
@@ -161,7 +162,11 @@ class SpanView(QSplitter):
                 shortened(detail.status_message, 300) if span.status == "error" else ""
             )
             if self.tabs.currentWidget() is self.preview:
-                self.preview.show_parts(spans.parts_of(self._record, span))
+                parts = spans.parts_of(self._record, span)
+                if parts.input is ABSENT and parts.output is ABSENT and parts.documents is ABSENT:
+                    self.preview.show_nothing("This step has no input or output. See Attributes.")
+                else:
+                    self.preview.show_parts(parts)
             elif self.tabs.currentWidget() is self.attributes:
                 self.attributes.show_value({"attributes": detail.attributes})
             self.selected.emit()

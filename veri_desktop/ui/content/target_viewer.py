@@ -6,14 +6,15 @@ from veri_desktop.domain import spans
 from veri_desktop.domain.errors import Conflict
 from veri_desktop.domain.reviews import Score
 from veri_desktop.domain.targets import Parts, Target
-from veri_desktop.store import blindness, targets, traces
+from veri_desktop.store import blindness, dataset_sources, outbox, results, targets, traces
 from veri_desktop.store.database import Transaction
+from veri_desktop.store.tables import LOCAL
 from veri_desktop.ui.commands import Actions
 from veri_desktop.ui.content.pages import CommentsPage, ScoresPage
 from veri_desktop.ui.content.span_view import SpanView
 from veri_desktop.ui.content.viewer import Viewer, scroll_by_page
 from veri_desktop.ui.context import Context
-from veri_desktop.ui.pickers import pick_queue
+from veri_desktop.ui.pickers import pick_dataset, pick_queue
 from veri_desktop.ui.widgets.basics import column, frame
 
 
@@ -31,6 +32,8 @@ class TargetViewer(Viewer):
         self.add_page(self.scores, "Scores")
         self.add_page(self.comments, "Comments")
         self.page_shown.connect(self._draw_spans)
+        for view in (self.conversation, self._spare):
+            context.show_key(view.start_button, "view.start")
 
     def commands(self) -> Actions:
         return {
@@ -38,6 +41,7 @@ class TargetViewer(Viewer):
             "target.spans": self.toggle_spans,
             "target.span_tab": lambda: self.spans.next_tab() if self.spans else None,
             "target.annotate": self._annotate,
+            "target.dataset": self.pick_dataset,
             "target.comment": self._start_comment,
         }
 
@@ -61,7 +65,11 @@ class TargetViewer(Viewer):
             self.spans.tabs.setCurrentWidget(self._span_scores)
             self._show_span_scores()
             return
-        self.scores.show_scores(found)
+        assert self._target
+        authors = {score.author for score in found}
+        with self._context.database.read() as tx:
+            reviews = results.reviews_of(tx, self._target.id)
+        self.scores.show_scores(found, [r for r in reviews if r[1].reviewer_id in authors])
         self.show_parts(parts)
         self.choose(self.scores)
 
@@ -133,3 +141,22 @@ class TargetViewer(Viewer):
         assert self._target
         kind = "span" if self.span_id else self._target.kind
         pick_queue(self, self._context, kind, partial(self.subject_id, span_id=self.span_id))
+
+    def pick_dataset(self) -> None:
+        """Adds the selected span, or else the whole, at once and outside any review."""
+        assert self._target
+        context, target, span_id = self._context, self._target, self.span_id
+        with context.database.read() as tx:
+            server = None if span_id else outbox.server_for(tx, target.id)
+
+        def add(name: str) -> None:
+            put = dataset_sources.send_target if server else dataset_sources.add_target
+            with context.database.write() as tx:
+                put(tx, name, self.subject_id(tx, span_id))
+            context.changed.emit()
+            done = "It goes" if server else "Added"
+            context.said.emit(f"{done} to “{name}”, with its output as the expected answer.")
+
+        noun = "span" if span_id else target.kind.replace("_", " ")
+        question = f"Add this {noun} to which dataset{f' on {server.name}' if server else ''}?"
+        pick_dataset(self, context, question, add, connection_id=server.id if server else LOCAL)

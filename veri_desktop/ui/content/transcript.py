@@ -1,9 +1,8 @@
 """Lays out a conversation's turns as cards in a text document, within a budget of text."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from itertools import islice
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import (
@@ -16,11 +15,12 @@ from PySide6.QtGui import (
 )
 
 from veri_desktop.domain import exact_json
-from veri_desktop.domain.conversation import Block, Turn
+from veri_desktop.domain.conversation import Block
 from veri_desktop.domain.exact_json import Json
 from veri_desktop.domain.messages import DETAILS
 from veri_desktop.domain.wording import counted, shortened
 from veri_desktop.ui import theme
+from veri_desktop.ui.content.folds import LINES_STEP, TEXT_STEP, Card, Folds, Gap, is_long
 from veri_desktop.ui.content.images import is_data_url, take_images, write_image
 from veri_desktop.ui.content.markdown import write_markdown
 from veri_desktop.ui.content.values import summary
@@ -28,12 +28,8 @@ from veri_desktop.ui.content.writer import Writer, style
 
 CardLook = Literal["filled", "outlined", "output"]
 
-# Layout takes time in proportion to the text, so an item opens with this much and no more.
-_TEXT_STEP = 6_000
-_LINES_STEP = 40
-_CARDS_STEP = 24
-_CONTEXT_STEP = 16_000
-_MOST_STEPS = 32
+# In a long exchange, tools' results would bury what was said.
+_BRIEF_LINES, _BRIEF_CHARACTERS = 5, 400
 _HEADINGS = {
     "expected": "Expected answer",
     "record": "Whole record",
@@ -42,36 +38,14 @@ _HEADINGS = {
 _BLOCK_HEADINGS = {"reasoning": "Reasoning", "tool_call": "Tool call", "tool_result": "Tool result"}
 
 
-@dataclass
-class Folds:
-    """What the reader has opened. The keys name cards, and the runs of cards left out."""
-
-    everything: bool = False
-    toggled: set[str] = field(default_factory=set)
-    steps: dict[str, int] = field(default_factory=dict)
-
-    def is_open(self, key: str, *, at_first: bool) -> bool:
-        return (at_first or self.everything) != (key in self.toggled)
-
-    def scale(self, key: str) -> int:
-        return min(self.steps.get(key, 1) * (8 if self.everything else 1), _MOST_STEPS)
-
-    def follow(self, action: str, key: str) -> None:
-        if action == "fold":
-            self.toggled ^= {key}
-        else:
-            self.steps[key] = self.steps.get(key, 1) * 4
-
-
-@dataclass(frozen=True, slots=True)
-class _Card:
+class Drawn(NamedTuple):
     key: str
-    turn: Turn
-    blocks: tuple[Block, ...]
+    frame: QTextFrame
+    look: CardLook
 
 
 class Transcript(QTextDocument):
-    def __init__(self, turns: list[Turn], folds: Folds, *, reviewing: bool = False) -> None:
+    def __init__(self, cards: list[Card], folds: Folds, *, reviewing: bool = False) -> None:
         super().__init__()
         self._output_words = "the output under review" if reviewing else "the output"
         self.setUndoRedoEnabled(False)
@@ -81,62 +55,54 @@ class Transcript(QTextDocument):
         option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
         option.setTabStopDistance(theme.px(28))
         self.setDefaultTextOption(option)
-        self.cards: list[tuple[QTextFrame, CardLook]] = []
-        self._folds = folds
+        self.cards: list[Drawn] = []
+        self.gaps: list[tuple[Gap, QTextFrame]] = []
+        self._folds, self._is_long = folds, is_long(cards)
         self._cursor = QTextCursor(self)
         self._cursor.beginEditBlock()
-        self._write(list(_cards_of(turns)))
-        self._gap()
+        for piece in folds.within_budget(cards):
+            if isinstance(piece, Gap):
+                self._left_out(piece)
+            else:
+                self._card(piece)
+        self._space()
         self._cursor.endEditBlock()
 
     def loadResource(self, kind: int, name: QUrl | str) -> None:
         """Content never loads a file or an address."""
 
-    def _write(self, cards: list[_Card]) -> None:
-        first = next((i for i, card in enumerate(cards) if card.turn.under_review), len(cards))
-        before = self._within_budget(cards[:first][::-1], "earlier")[::-1]
-        after = self._within_budget(cards[first:], "later")
-        self._left_out(first - len(before), "earlier")
-        for card in before + after:
-            self._card(card)
-        self._left_out(len(cards) - first - len(after), "later")
+    def say(self, remark: str) -> None:
+        self._open_card("", "outlined").lines(remark, style(theme.colours.muted))
 
-    def _within_budget(self, cards: list[_Card], key: str) -> list[_Card]:
-        scale, spent = self._folds.scale(key), 0
-        for count, card in enumerate(cards):
-            if count >= _CARDS_STEP * scale or spent > _CONTEXT_STEP * scale:
-                return cards[:count]
-            sizes = (len(b.value) if isinstance(b.value, str) else 500 for b in card.blocks)
-            spent += min(sum(sizes), _TEXT_STEP)
-        return cards
+    def _left_out(self, gap: Gap) -> None:
+        self._more(self._open_card("", "outlined"), counted(gap.count, gap.noun), gap.key)
+        self.gaps.append((gap, self.cards[-1].frame))
 
-    def _left_out(self, count: int, key: str) -> None:
-        if count:
-            self._more(self._open_card("outlined"), counted(count, f"{key} step"), key)
-
-    def _gap(self) -> None:
+    def _space(self) -> None:
         gap = QTextBlockFormat()
         gap.setLineHeight(theme.px(10), QTextBlockFormat.LineHeightTypes.FixedHeight.value)
         self._cursor.movePosition(QTextCursor.MoveOperation.End)
         self._cursor.setBlockFormat(gap)
 
-    def _open_card(self, look: CardLook) -> Writer:
-        self._gap()
+    def _open_card(self, key: str, look: CardLook) -> Writer:
+        self._space()
         box = QTextFrameFormat()
         box.setPadding(theme.px(11))
         box.setLeftMargin(theme.px(14))
         box.setRightMargin(theme.px(3))
         frame = self._cursor.insertFrame(box)
-        self.cards.append((frame, look))
+        self.cards.append(Drawn(key, frame, look))
         return Writer(frame.firstCursorPosition())
 
-    def _card(self, card: _Card) -> None:
+    def _card(self, card: Card) -> None:
         c, turn = theme.colours, card.turn
         kind = card.blocks[0].kind if card.blocks else "text"
         foldable = kind in _BLOCK_HEADINGS or (turn.role == "system" and not turn.under_review)
         is_output = turn.under_review and kind not in ("reasoning", "tool_result")
         plain = turn.role in ("user", "input") and not foldable
-        out = self._open_card("output" if is_output else "filled" if plain else "outlined")
+        out = self._open_card(
+            card.key, "output" if is_output else "filled" if plain else "outlined"
+        )
         if is_output or not foldable:
             words = [
                 _HEADINGS.get(turn.role, shortened(turn.role, 40)),
@@ -153,7 +119,7 @@ class Transcript(QTextDocument):
         if not card.blocks:
             out.lines("This message has no content.", style(c.muted))
 
-    def _fold_line(self, out: Writer, card: _Card, kind: str) -> bool:
+    def _fold_line(self, out: Writer, card: Card, kind: str) -> bool:
         """Writes the line that opens and closes the card, and says whether it is open."""
         c, link = theme.colours, f"fold:{card.key}"
         is_open = self._folds.is_open(card.key, at_first=kind in ("tool_call", "tool_result"))
@@ -170,27 +136,29 @@ class Transcript(QTextDocument):
 
     def _block(self, out: Writer, block: Block, key: str, allowance: int) -> None:
         scale = self._folds.scale(key) * allowance
-        value = block.value
+        value, lines, characters = block.value, LINES_STEP * scale, TEXT_STEP * scale
+        if self._is_long and block.kind == "tool_result" and scale == 1:
+            lines, characters = _BRIEF_LINES, _BRIEF_CHARACTERS
         if block.name == DETAILS:
             is_open = self._folds.is_open(f"{key}.details", at_first=False)
             look = style(theme.colours.muted, 12, link=f"fold:{key}.details")
             out.lines(f"{'▾' if is_open else '▸'}  Details", look, above=4)
             if is_open:
-                self._outline(out, value, key, scale)
+                self._outline(out, value, key, lines)
         elif block.kind == "image" or is_data_url(value):
             out.paragraph(above=6)
             write_image(out, value)
         elif (inside := exact_json.embedded(value) if _is_short(value) else None) is not None:
             if block.kind not in ("tool_call", "tool_result"):
                 out.lines("JSON held in a string", style(theme.colours.muted, 11), above=4)
-            self._outline(out, inside, key, scale)
+            self._outline(out, inside, key, lines)
         elif not isinstance(value, str) or not value.strip():
             if block.name and block.kind not in _BLOCK_HEADINGS:
                 out.lines(shortened(block.name, 200), style(theme.colours.muted, 12, bold=True))
-            self._outline(out, value, key, scale)
+            self._outline(out, value, key, lines)
         else:
             value, images = take_images(value)
-            shown = value[: _TEXT_STEP * scale]
+            shown = value[:characters]
             if block.kind in ("text", "reasoning", "document"):
                 if block.name:
                     out.lines(shortened(block.name, 200), style(theme.colours.muted, 12, bold=True))
@@ -204,24 +172,25 @@ class Transcript(QTextDocument):
                 out.paragraph(above=6)
                 write_image(out, image)
 
-    def _outline(self, out: Writer, value: Json, key: str, scale: int) -> None:
-        limit, key_look = _LINES_STEP * scale, style(theme.colours.key, mono=True)
+    def _outline(self, out: Writer, value: Json, key: str, limit: int) -> None:
+        key_look, width = style(theme.colours.key, mono=True), 300 * max(1, limit // LINES_STEP)
         lines = list(islice(_outline_lines(value, 0), limit + 1))
         for number, (depth, name, child) in enumerate(lines[:limit]):
             out.paragraph(above=0 if number else 4, indent=16 * depth, hanging=16)
             if name is not None:
-                out.text(f"{shortened(str(name), 200)}  ", key_look)
+                label = f"#{name + 1}" if isinstance(name, int) else shortened(name, 200)
+                out.text(f"{label}  ", key_look)
             if is_data_url(child):
                 write_image(out, child)
-                continue
-            text, colour = summary(child, 300 * scale, line_breaks=True)
-            out.text(text, style(colour, mono=True))
+            elif not (child and isinstance(child, dict)):  # Its keys follow.
+                text, colour = summary(child, width, line_breaks=True)
+                out.text(text, style(colour, mono=True))
         if len(lines) > limit:
             self._more(out, "More lines", key)
 
     def _more(self, out: Writer, what: str, key: str) -> None:
         out.paragraph(above=6)
-        if self._folds.scale(key) < _MOST_STEPS:
+        if self._folds.can_grow(key):
             link = style(theme.colours.accent_text, 13, link=f"more:{key}")
             out.text(f"▸  {what} not shown · Show more", link)
         else:
@@ -232,20 +201,6 @@ class Transcript(QTextDocument):
 
 def _is_short(value: Json) -> bool:
     return isinstance(value, str) and len(value) < 200_000
-
-
-def _cards_of(turns: list[Turn]) -> Iterator[_Card]:
-    """Reasoning and tools get a card each; a turn's other blocks share one."""
-    for number, turn in enumerate(turns):
-        groups: list[list[Block]] = []
-        for block in turn.blocks:
-            joins = groups and _BLOCK_HEADINGS.keys().isdisjoint((block.kind, groups[-1][0].kind))
-            if (joins and len(groups[-1]) < 8) or (groups and block.name == DETAILS):
-                groups[-1].append(block)
-            else:
-                groups.append([block])
-        for place, group in enumerate(groups or [[]]):
-            yield _Card(f"{number}.{place}", turn, tuple(group))
 
 
 def _outline_lines(value: Json, depth: int) -> Iterator[tuple[int, str | int | None, Json]]:

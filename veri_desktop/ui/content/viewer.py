@@ -59,9 +59,8 @@ class Viewer(QWidget):
             ExactView(),
         )
         self._views: list[View] = [self.conversation, self.json, self.exact]
-        self._spare = ConversationView(
-            reviewing=reviewing
-        )  # Holds the next item, ready to swap in.
+        # Holds the next item, ready to swap in.
+        self._spare = ConversationView(reviewing=reviewing)
         self._spare_parts: Parts | None = None
         self._pages: list[QWidget] = []
         self._parts: Parts | None = None
@@ -121,6 +120,8 @@ class Viewer(QWidget):
             "view.find": self.open_find,
             "view.scroll": partial(self.scroll_page, up=False),
             "view.scroll_up": partial(self.scroll_page, up=True),
+            "view.start": self.go_to_start,
+            "view.output": self.go_to_output,
             "view.enter_view": self.enter_tree,
             "view.copy_value": partial(copy, self.copy),
             "view.copy_path": partial(copy, self.json.copy_path),
@@ -234,9 +235,21 @@ class Viewer(QWidget):
     def scroll_page(self, *, up: bool) -> None:
         self.back_to_content()
         assert isinstance(self.current, View)
+        if self.current is self.conversation:
+            self.conversation.fill_gaps_ahead(up=up)
         moved = scroll_by_page(self.current.verticalScrollBar(), up=up)
         if not moved and self.current is self.exact:
             self.exact.turn(-1 if up else 1)
+
+    def go_to_start(self) -> None:
+        self.back_to_content()
+        assert isinstance(self.current, View)
+        self.current.go_to_start()
+
+    def go_to_output(self) -> None:
+        self.back_to_content()
+        assert isinstance(self.current, View)
+        self.current.go_to_output()
 
     def copy(self) -> bool:
         """Copies the selected text, or else the tree's selected value."""

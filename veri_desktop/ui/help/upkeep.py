@@ -3,34 +3,30 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QUrl, qVersion
-from PySide6.QtGui import QDesktopServices, QGuiApplication
+from PySide6.QtCore import qVersion
+from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
-from veri_desktop.domain.errors import VeriError
-from veri_desktop.store.workspace import back_up
 from veri_desktop.ui.context import Context
 from veri_desktop.ui.help.diagnostics import write_diagnostics
-from veri_desktop.ui.job_process import without_workspace
+from veri_desktop.ui.job_process import back_up_workspace
 from veri_desktop.ui.jobs import Job
-from veri_desktop.ui.widgets.dialogs import Question, choose_file
+from veri_desktop.ui.transfers import report_error
+from veri_desktop.ui.widgets.dialogs import choose_file, offer_folder
 
 
 def show_data_folder(parent: QWidget, context: Context) -> None:
     folder = Path(context.database.location).parent
-    _offer_folder(parent, "Your data folder", f"Your work is kept in:\n\n{folder}", folder)
+    offer_folder(parent, "Your data folder", f"Your work is kept in:\n\n{folder}", folder)
 
 
 def back_up_now(parent: QWidget, context: Context) -> None:
     def on_result(copy: Path) -> None:
         message = f"A copy of all your queues and reviews is in:\n\n{copy}"
-        _offer_folder(parent, "Backed up", message, copy.parent)
+        offer_folder(parent, "Backed up", message, copy.parent)
 
-    def on_error(error: VeriError) -> None:
-        Question(parent, "No backup was made", str(error))
-
-    arguments = (back_up, Path(context.database.location), "manual")
-    context.jobs.start(Job("Backing up", without_workspace, arguments, on_result, on_error))
+    on_error = partial(report_error, parent, context, "No backup was made")
+    context.jobs.start(Job("Backing up", back_up_workspace, (), on_result, on_error))
 
 
 def save_diagnostics(parent: QWidget, context: Context) -> None:
@@ -43,11 +39,6 @@ def save_diagnostics(parent: QWidget, context: Context) -> None:
             f"{path}\n\nIt lists versions, counts and where errors happened. It holds none of "
             "your items, answers, names or keys."
         )
-        _offer_folder(parent, "Diagnostics saved", message, path.parent)
+        offer_folder(parent, "Diagnostics saved", message, path.parent)
 
     choose_file(parent, "Save diagnostics", ["Text (*.txt)"], save, "veri-desktop-diagnostics")
-
-
-def _offer_folder(parent: QWidget, title: str, message: str, folder: Path) -> None:
-    show = partial(QDesktopServices.openUrl, QUrl.fromLocalFile(folder))
-    Question(parent, title, message, "Open the folder", show).cancel_button.set_label("Close")

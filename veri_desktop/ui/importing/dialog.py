@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QComboBox, QWidget
 from veri_desktop.domain.base import MAX_NAME_LENGTH
 from veri_desktop.domain.errors import VeriError
 from veri_desktop.domain.queues import QueueSettings
-from veri_desktop.formats.importing import ImportOptions, Preview, preview
+from veri_desktop.formats.importing import ImportOptions
+from veri_desktop.formats.previewing import Preview, preview
 from veri_desktop.store import queues
 from veri_desktop.store.tables import LOCAL
 from veri_desktop.ui import transfers

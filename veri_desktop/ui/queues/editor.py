@@ -1,5 +1,6 @@
 """Creates or edits a queue."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from PySide6.QtWidgets import QWidget
@@ -13,10 +14,10 @@ from veri_desktop.domain.queues import (
     check_pins,
 )
 from veri_desktop.domain.remote import Connection, RemoteQueue
-from veri_desktop.store import cache, queues
+from veri_desktop.store import cache, queues, users
 from veri_desktop.ui.configs.rubric_picker import RubricPicker
 from veri_desktop.ui.context import Context
-from veri_desktop.ui.sync.queue_fields import ServerFields
+from veri_desktop.ui.sync.queue_fields import Reviewers, ServerFields
 from veri_desktop.ui.sync.working import WorkingDialog
 from veri_desktop.ui.widgets.basics import (
     TextBox,
@@ -44,6 +45,7 @@ class QueueEditor(WorkingDialog):
         context: Context,
         queue: Queue | None = None,
         server: Connection | None = None,
+        on_saved: Callable[[str], object] = lambda _queue_id: None,
     ) -> None:
         server = context.sync.server(queue.connection_id) if queue else server
         if server and not server.can("manage_queues"):
@@ -51,6 +53,8 @@ class QueueEditor(WorkingDialog):
         title = f"Edit “{queue.name}”" if queue else "New queue"
         super().__init__(parent, context, f"{title} on {server.name}" if server else title, "Save")
         self._queue, self._server, self._there = queue, server, None
+        self._on_saved = on_saved
+        self.reviewers: Reviewers | None = None
         now = queue.settings if queue else QueueSettings(name="new")
         if queue and server:
             with context.database.read() as tx:
@@ -98,6 +102,14 @@ class QueueEditor(WorkingDialog):
                 hold.hide()
             for fixed in (self.target_type, self.rubric):
                 fixed.setEnabled(queue is None or server.can("all_settings"))
+        else:
+            with context.database.read() as tx:
+                people = [u.name for u in users.listing(tx) if u.role != "app" and not u.revoked_at]
+                assigned = [user.name for user in users.assigned(tx, queue.id)] if queue else []
+            if people:  # This workspace is being served to a team.
+                self.reviewers = Reviewers(people, assigned)
+                right.addWidget(self.reviewers)
+                right.setStretchFactor(self.rubric, 1)
         body = row(left, right, spacing=24)
         body.setStretch(0, 1)
         body.setStretch(1, 1)
@@ -119,11 +131,15 @@ class QueueEditor(WorkingDialog):
             self._save_on(self._server, settings)
             return
         with self._context.database.write() as tx:
+            pins = self.rubric.configs(tx)
             if self._queue:
-                queues.update(tx, self._queue.id, settings, self.rubric.configs(tx))
+                queue = queues.update(tx, self._queue.id, settings, pins)
             else:
-                queues.create(tx, settings, self.rubric.configs(tx))
+                queue = queues.create(tx, settings, pins)
+            if self.reviewers:
+                users.assign(tx, queue.id, self.reviewers.chosen())
         self._context.changed.emit()
+        self._on_saved(queue.id)
 
     def _save_on(self, server: Connection, settings: QueueSettings) -> None:
         from veri_desktop.sync.managing import save_queue

@@ -3,7 +3,7 @@
 from veri_desktop.domain.queues import Queue
 from veri_desktop.domain.remote import Connection
 from veri_desktop.domain.wording import counted
-from veri_desktop.store import queues
+from veri_desktop.store import packs, queues
 from veri_desktop.store.queues import QueueSummary
 from veri_desktop.ui import transfers
 from veri_desktop.ui.commands import Actions
@@ -27,6 +27,13 @@ _HEADERS = (
     "",
     "",
 )
+_WHERE_OFFERED = (
+    "app.fill_queue",
+    "app.take_offline",
+    "app.give_back",
+    "app.team_results",
+    "app.publish",
+)
 
 
 class QueuesScreen(ListScreen[QueueSummary]):
@@ -48,7 +55,7 @@ class QueuesScreen(ListScreen[QueueSummary]):
             row(
                 None, sample, context.button("Open a file", "app.open"), None, margins=(0, 8, 0, 8)
             ),
-            Label("Or drop a file anywhere on this window.", "muted"),
+            Label("Been sent a review pack? Open it, or drop it on this window.", "muted"),
         )
         self._archived_button = context.button("", "queues.show_archived", "quiet")
         self._offline_button = context.button("Take offline…", "app.take_offline")
@@ -100,8 +107,10 @@ class QueuesScreen(ListScreen[QueueSummary]):
         first, *rest = super().row_commands()
         owner = self.selected.queue.connection_id if self.selected else ""
         offered = sync_actions.available(self, self.context, self.queue_id(), owner)
-        online = [c for c in ("app.take_offline", "app.give_back", "app.publish") if c in offered]
-        return [first, *online, "app.export", *([] if self._server() else ["app.pack"]), *rest]
+        online = [command for command in _WHERE_OFFERED if command in offered]
+        with self.context.database.read() as tx:
+            pack = "app.send_answers" if self.queue_id() in packs.origins(tx) else "app.pack"
+        return [first, *online, "app.export", *([] if self._server() else [pack]), *rest]
 
     def ticked(self) -> set[str]:
         return {"queues.show_archived"} if self._show_archived else set()

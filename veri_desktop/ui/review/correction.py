@@ -21,6 +21,7 @@ _PROMPT = "Write the answer the model should have given."
 # Past these, each key in the editor would take a noticeable time, or seconds.
 _LONGEST_TO_EDIT = 300_000
 _UNBROKEN = re.compile(r"(?<!\S)\S{20000}")
+_WORDS = re.compile(r"\s*(?!true\s*$|false\s*$|null\s*$)[^\W\d]\w*\W")  # No JSON starts this way.
 
 
 class CorrectionPane(QFrame):
@@ -31,6 +32,7 @@ class CorrectionPane(QFrame):
         self.setObjectName("footer")
         self._sheet: Sheet | None = None
         self._untouched = ""
+        self._corrections_go_to: str | None = None
         self.caption = LineLabel(look="caption")
         self._format = context.button("", "review.correction_format", "quiet")
         discard = context.button("Discard", "review.discard_correction", "quiet")
@@ -73,19 +75,31 @@ class CorrectionPane(QFrame):
 
     def show_settings(self, corrections_go_to: str | None) -> None:
         assert self._sheet
-        draft = self._sheet.draft
+        draft, self._corrections_go_to = self._sheet.draft, corrections_go_to
         dataset = draft.dataset or corrections_go_to
         kind = "YOUR CORRECTION, AS JSON" if draft.correction_is_json else "YOUR CORRECTION"
         self.caption.setText(f"{kind} · GOES TO DATASET “{dataset}”" if dataset else kind)
-        self._format.set_label("Switch to text" if draft.correction_is_json else "Switch to JSON")
+        self._format.set_label("Use plain words" if draft.correction_is_json else "Use JSON")
         self.editor.setFont(
             theme.font(12.5, mono=True) if draft.correction_is_json else theme.font(14)
         )
         self.setFixedHeight(min(theme.px(230), self.window().height() * 2 // 5))
 
+    def switch_format(self) -> None:
+        assert self._sheet
+        draft = self._sheet.draft
+        draft.correction_is_json ^= True
+        self.show_settings(self._corrections_go_to)
+        if draft.correction is None and self._sheet.original[1]:
+            self.editor.selectAll()  # So that typing replaces the JSON.
+
     def _on_edit(self) -> None:
         if self._sheet:
             text = self.editor.text()
+            replaced_with_words = self._untouched.startswith(("{", "[")) and _WORDS.match(text)
+            if replaced_with_words and self._sheet.draft.correction_is_json:
+                self._sheet.draft.correction_is_json = False
+                self.show_settings(self._corrections_go_to)
             self._sheet.draft.correction = None if text == self._untouched else text
             self._diff_timer.start()
             self.edited.emit()

@@ -32,7 +32,7 @@ from veri_desktop.store import (
 )
 from veri_desktop.store.database import Database, Transaction
 from veri_desktop.store.tables import LOCAL
-from veri_desktop.ui.review.sheet import Sheet, load_sheet
+from veri_desktop.ui.review.sheet import Sheet, differs, load_sheet
 
 _PACE_SAMPLE = 30
 _LONGEST_COUNTED_PAUSE_SECONDS = 300
@@ -45,6 +45,12 @@ def _counts(tx: Transaction, queue: Queue) -> tuple[Counts, Counts, Counts]:
     if shown is here or cached_items.any_offline(tx, queue.id):
         return here, shown, here
     return here, shown, replace(here, pending=here.pending + shown.pending)
+
+
+def unsaved_amendments(tx: Transaction, queue_id: str, reviewer_id: str) -> list[int]:
+    """The positions of completed items that were edited, and then left without saving."""
+    edited = drafts.on_completed(tx, queue_id, reviewer_id)
+    return [position for position, draft, review in edited if differs(draft, review)]
 
 
 class ReviewFlow:
@@ -170,6 +176,15 @@ class ReviewFlow:
         if 1 <= position <= self.counts.total:
             self._move(lambda tx, queue: items.at(tx, queue.id, position))
 
+    def open_unsaved(self) -> None:
+        self.save()
+        with self._database.read() as tx:
+            positions = unsaved_amendments(tx, self.queue.id, self._me)
+        if not positions:
+            raise Conflict("No completed item has unsaved changes.")
+        here = self.sheet.item.position if self.sheet else 0
+        self.open(next((position for position in positions if position > here), positions[0]))
+
     def release(self) -> None:
         """Gives back the item, so that nobody waits for it."""
         with self._database.write() as tx:
@@ -239,7 +254,11 @@ class ReviewFlow:
         if sheet is None:
             return []
         if self.queue.settings.blind and not (sheet.review and sheet.review.outcome == "completed"):
-            raise Conflict("Complete this item first. Until then, other scores stay hidden.")
+            closed = sheet.item.status in ("completed", "skipped")
+            raise Conflict(
+                "Complete this item first. Until then, other scores stay hidden."
+                + " To read them without reviewing, open it under Traces." * closed
+            )
         with self._database.write() as tx:
             found = [s for s in scores.on_target(tx, sheet.target.id) if s.author != self._me]
             server = connections.of(tx, self.queue.connection_id)

@@ -5,8 +5,9 @@ from PySide6.QtWidgets import QWidget
 from veri_desktop.domain.queues import Counts, Queue
 from veri_desktop.domain.remote import Connection
 from veri_desktop.domain.wording import counted
+from veri_desktop.store import packs
 from veri_desktop.ui.context import Context
-from veri_desktop.ui.transfers import is_from_pack
+from veri_desktop.ui.review.flow import unsaved_amendments
 from veri_desktop.ui.widgets.basics import Label, centred, column, row
 
 
@@ -17,17 +18,24 @@ class EndPage(QWidget):
         super().__init__()
         self.heading, self.detail = Label(look="hero"), Label(look="muted", wrap=True)
         self._export = context.button("Export the results", "app.export", "primary")
-        self._answers = context.button("Save your answers to send back", "app.pack", "primary")
+        self._answers = context.button(
+            "Save my answers to send back", "app.send_answers", "primary"
+        )
         self._context = context
         self._skipped = context.button("Revisit skipped items", "review.items")
         self._undo = context.button("Undo the last one", "review.undo")
-        back = context.button("All queues", "app.queues")
-        buttons = row(None, self._undo, self._skipped, back, self._export, self._answers, None)
-        self.setLayout(column(centred(self.heading, self.detail, buttons)))
+        self._unsaved = context.button("", "review.unfinished")
+        self._back = back = context.button("All queues", "app.queues")
+        main = row(None, self._unsaved, self._export, self._answers, None, margins=(0, 8, 0, 0))
+        others = row(None, self._undo, self._skipped, back, None)
+        self.setLayout(column(centred(self.heading, self.detail, main, others)))
 
     def show_state(self, queue: Queue, here: Counts, counts: Counts) -> None:
         """`counts` are the whole queue's, of which a server's has only some items `here`."""
         status = self._context.sync.statuses.get(queue.connection_id)
+        with self._context.database.read() as tx:
+            from_pack = queue.id in packs.origins(tx)
+            unsaved = len(unsaved_amendments(tx, queue.id, self._context.reviewer.id))
         tally = f"{counts.completed:,} completed, {counts.skipped:,} skipped."
         if queue.archived_at:
             heading, detail = "This queue is archived", f"Restore it to carry on. {tally}"
@@ -38,7 +46,10 @@ class EndPage(QWidget):
         elif status and not counts.total:
             heading, detail = "This queue is empty", "New items appear here as they are added."
         elif not counts.total:
-            heading, detail = "This queue is empty", "Drop a file on the window to fill it."
+            heading, detail = (
+                "This queue is empty",
+                "Open a file, or drop one on the window, to fill it.",
+            )
         elif counts.reserved:
             heading = "Nothing for you right now"
             held = counted(counts.reserved, "item is", "items are")
@@ -46,14 +57,19 @@ class EndPage(QWidget):
         elif counts.pending:
             waiting = counted(counts.pending, "item waits", "items wait")
             heading, detail = "Your part is done", f"{waiting} for other reviewers. {tally}"
+        elif unsaved:
+            heading = "Nearly done"
+            detail = f"{tally} Your earlier answers stand where you have not saved a change."
         else:
             heading, detail = "All done", f"{tally} Everything is saved."
         self.heading.setText(heading)
         self.detail.setText(detail)
         self._skipped.setVisible(here.skipped > 0)
-        from_pack = is_from_pack(self._context, queue.id)
+        self._unsaved.setVisible(unsaved > 0)
+        self._unsaved.set_label(f"See {counted(unsaved, 'item')} with unsaved changes")
         self._answers.setVisible(from_pack)
-        self._export.setVisible(here.total > 0 and not from_pack)
+        self._export.setVisible(here.total > 0 and not from_pack and not status)
+        self._back.look = "primary" if status else "plain"
         self._undo.setVisible(here.total > 0)
 
     def _waiting_for(self, queue: Queue, server: Connection) -> tuple[str, str] | None:

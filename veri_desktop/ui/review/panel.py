@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFrame, QProgressBar, QScrollArea, QSizePolicy, QW
 from veri_desktop.domain.queues import Counts
 from veri_desktop.domain.score_configs import ScoreConfig
 from veri_desktop.ui import theme
+from veri_desktop.ui.commands import is_chord
 from veri_desktop.ui.content.browser import Browser
 from veri_desktop.ui.content.markdown import write_markdown
 from veri_desktop.ui.content.writer import Writer
@@ -69,7 +70,7 @@ class Panel(QFrame):
         self.dataset_button = context.button("Dataset", "target.dataset")
         self._extras = Wrapped(
             [
-                context.button("Correct", "review.correct"),
+                context.button("Correction", "review.correct"),
                 self.dataset_button,
                 context.button("Comment", "target.comment"),
             ]
@@ -130,6 +131,11 @@ class Panel(QFrame):
         for wrapped in (self._extras, *(control.wrapped for control in self.controls)):
             if wrapped:
                 wrapped.arrange()
+
+    def show_complete_key(self, *, typing: bool) -> None:
+        """In a text box, Enter starts a new line, so the button names the key that still works."""
+        keys = self._context.keymap.keys("review.complete")
+        self.complete_button.set_key(next((k for k in keys if is_chord(k) or not typing), ""))
 
     def show_instructions(self, text: str, *, shown: bool) -> None:
         if text != self._instructions_text:

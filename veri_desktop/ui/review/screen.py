@@ -21,7 +21,7 @@ from veri_desktop.ui.review.origin import explain_origin
 from veri_desktop.ui.review.pages import EndPage
 from veri_desktop.ui.review.panel import Panel
 from veri_desktop.ui.review.sheet import BadCorrection, Sheet, Unanswered
-from veri_desktop.ui.widgets.basics import LineLabel, column, frame, row
+from veri_desktop.ui.widgets.basics import LineLabel, TextBox, column, frame, row
 from veri_desktop.ui.widgets.dialogs import TextQuestion
 from veri_desktop.ui.widgets.picker import Option
 
@@ -76,6 +76,7 @@ class ReviewScreen(Screen):
         self.correction.edited.connect(self._edit)
         self.items.opened.connect(lambda position: self._step(partial(self.flow.open, position)))
         context.restyled.connect(self._redraw)
+        context.focus_moved.connect(self._follow_focus)
         self._always = self._queue_commands()
         self._on_item = {**self._always, **self._item_commands()}
 
@@ -85,6 +86,7 @@ class ReviewScreen(Screen):
             "review.previous": partial(self._browse, -1),
             "review.items": self._toggle_items,
             "review.go_to": self._ask_position,
+            "review.unfinished": lambda: self._step(self.flow.open_unsaved, typing=False),
             "review.rapid": partial(self._switch, "rapid", default=False),
             "review.origin": lambda: explain_origin(self, self.context, self.flow.queue),
             "review.edit_queue": self._edit_queue,
@@ -101,10 +103,10 @@ class ReviewScreen(Screen):
             "review.correct": self._correct,
             "review.correction_format": self._switch_correction_format,
             "review.discard_correction": self._discard_correction,
-            "target.dataset": self._pick_dataset,
             "target.post_comment": self._post_comment,
             "target.verdicts": self._reveal_verdicts,
             **self.viewer.commands(),
+            "target.dataset": self._pick_dataset,
             "review.instructions": partial(self._switch, "instructions", default=True),
         }
 
@@ -175,6 +177,9 @@ class ReviewScreen(Screen):
             f"Not saved. {error} Your answers are still here." if unsaved else str(error)
         )
         return self.flow.sheet is not None
+
+    def _follow_focus(self, focused: object) -> None:
+        self.panel.show_complete_key(typing=isinstance(focused, TextBox))
 
     def _step(self, step: Callable[[], object], said: str = "", *, typing: bool = True) -> None:
         """Moves to another item. Without `typing`, no text box there catches the arrows."""
@@ -274,7 +279,11 @@ class ReviewScreen(Screen):
     def _browse(self, offset: int) -> None:
         listed = self.items.neighbour(offset)
         step = partial(self.flow.open, listed) if listed else partial(self.flow.browse, offset)
-        self._step(step, typing=False)
+        left_unsaved = self.flow.sheet is not None and self.sheet.has_unsaved_changes
+        said = (
+            "Your changes to that item are not saved yet. Go back and save them to make them count."
+        )
+        self._step(step, said * left_unsaved, typing=False)
 
     def _ask_position(self) -> None:
         def go(text: str) -> None:
@@ -320,8 +329,7 @@ class ReviewScreen(Screen):
 
     def _switch_correction_format(self) -> None:
         self._correct()
-        self.sheet.draft.correction_is_json ^= True
-        self.correction.show_settings(self.flow.queue.settings.dataset)
+        self.correction.switch_format()
         self._edit()
 
     def _discard_correction(self) -> None:
@@ -330,6 +338,9 @@ class ReviewScreen(Screen):
         self._edit()
 
     def _pick_dataset(self) -> None:
+        if self.viewer.span_id:
+            self.viewer.pick_dataset()
+            return
         queue = self.flow.queue
         in_use = queue.settings.dataset or self.sheet.draft.dataset
         pick_dataset(

@@ -27,6 +27,11 @@ def keyed_answers(spec: ConfigSpec) -> dict[int, Answer]:
     return {}
 
 
+def differs(draft: Draft, review: Review) -> bool:
+    saved = review.as_draft()
+    return any(getattr(saved, f) != getattr(draft, f) for f in ("answers", "note", "correction"))
+
+
 class Unanswered(Invalid):
     """The sheet's active question has been moved to the one that needs an answer."""
 
@@ -151,10 +156,7 @@ class Sheet:
         """Whether a completed review has been edited. Until that is saved, the old one stands."""
         if not self.review or self.review.outcome != "completed":
             return False
-        saved = self.review.as_draft()
-        return any(
-            getattr(saved, f) != getattr(self.draft, f) for f in ("answers", "note", "correction")
-        )
+        return differs(self.draft, self.review)
 
     def is_changed_by(self, review: Review) -> bool:
         said = ("outcome", "answers", "note", "correction", "dataset")
@@ -180,7 +182,7 @@ class Sheet:
         try:
             return exact_json.dumps(exact_json.loads(text))
         except Invalid as error:
-            message = f"The correction was not saved. {error} Fix it, or switch it to text."
+            message = f"The correction was not saved. {error} Fix it, or choose “Use plain words”."
             raise BadCorrection(message) from None
 
 

@@ -1,10 +1,12 @@
 """Dialogs. None of them blocks: each reports through a callback."""
 
+import re
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtCore import QEvent, QStandardPaths, Qt, QTimer, QUrl
+from PySide6.QtGui import QDesktopServices, QKeyEvent
 from PySide6.QtWidgets import QDialog, QFileDialog, QLayout, QWidget
 
 from veri_desktop.domain.errors import VeriError
@@ -59,6 +61,14 @@ class Dialog(QDialog):
         else:
             self.accept()
 
+    def event(self, event: QEvent) -> bool:
+        """Grows with its messages, rather than squeeze the boxes."""
+        if event.type() == QEvent.Type.LayoutRequest and (layout := self.layout()):
+            needed = layout.minimumHeightForWidth(self.width())
+            room = self.screen().availableSize().height() - 50
+            self.resize(self.width(), max(self.height(), min(needed, room)))
+        return super().event(event)
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key, focused = key_name(event), self.focusWidget()
         if key not in ("Enter", "Ctrl+Enter"):
@@ -82,8 +92,9 @@ class Question(Dialog):
         action: str = "OK",
         on_confirm: Callable[[], object] | None = None,
         look: Look = "primary",
+        cancel: str = "Cancel",
     ) -> None:
-        super().__init__(parent, title, action, look, cancel="Cancel" if on_confirm else "")
+        super().__init__(parent, title, action, look, cancel if on_confirm else "")
         self._on_confirm = on_confirm
         self.message = Label(message, wrap=True)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -117,6 +128,11 @@ class TextQuestion(Dialog):
         self._on_save(self.box.text())
 
 
+def offer_folder(parent: QWidget, title: str, message: str, folder: Path) -> None:
+    show = partial(QDesktopServices.openUrl, QUrl.fromLocalFile(folder))
+    Question(parent, title, message, "Open the folder", show, cancel="Close")
+
+
 def choose_file(
     parent: QWidget,
     title: str,
@@ -125,7 +141,10 @@ def choose_file(
     save_as: str = "",
 ) -> None:
     """`kinds` are filters such as “JSON lines (*.jsonl)”. With `save_as`, the file may be new."""
-    dialog = QFileDialog(parent, title)
+    window, places = parent.window(), QStandardPaths.StandardLocation
+    usual = places.DocumentsLocation if save_as else places.DownloadLocation
+    folder = Path(window.property("folder") or QStandardPaths.writableLocation(usual))
+    dialog = QFileDialog(parent, title, str(folder if folder.is_dir() else Path.home()))
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.setNameFilters(kinds)
     if save_as:
@@ -136,10 +155,17 @@ def choose_file(
         use_suffix(kinds[0])
         dialog.filterSelected.connect(use_suffix)
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.selectFile(save_as)
+        # A dot in a queue's name would pass for the suffix, and a slash for a folder.
+        dialog.selectFile(re.sub(r'[.\\/:*?"<>|\x00-\x1f]', "-", save_as))
     else:
         dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
-    dialog.finished.connect(parent.window().activateWindow)
+
+    def choose() -> None:
+        path = Path(dialog.selectedFiles()[0])
+        window.setProperty("folder", str(path.parent))
+        on_choice(path)
+
+    dialog.finished.connect(window.activateWindow)
     QTimer.singleShot(0, dialog, dialog.activateWindow)  # After any dialog that led here closes.
-    dialog.accepted.connect(lambda: on_choice(Path(dialog.selectedFiles()[0])))
+    dialog.accepted.connect(choose)
     dialog.open()
