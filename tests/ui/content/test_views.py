@@ -307,3 +307,10 @@ def test_items_already_reviewed_are_not_kept_in_memory(ui, show, view_keys):
 
     before = kept_after_more_items()
     assert kept_after_more_items() < before + 10
+
+
+def test_find_lands_on_the_match_after_letters_whose_lower_case_is_longer(ui, show):
+    viewer = show(Content.of(input="q", output="İ " * 40_000 + "ΟΔΟΣ needle" + " x" * 40_000))
+    ui.press("r /")
+    ui.type("NEEDLE")
+    assert viewer.exact.box.textCursor().selectedText() == "needle"

@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from PySide6.QtCore import Qt
 
 from tests.support.build import CORRECT, make_queue
@@ -63,11 +64,25 @@ def test_a_json_correction_must_be_json_or_be_switched_to_text(ui, workspace):
     ui.press("Ctrl+Enter")
     assert ui.stored(queue, 1).correction == '{"p": 1.10, "q": 2.50}'
 
-    ui.press("0 c Ctrl+A")
-    ui.type("Ask first")
-    ui.command("between text and")
+    ui.press("0 c Ctrl+J")
+    ui.type("42")
     ui.press("Ctrl+Enter")
-    assert ui.stored(queue, 2).correction == '"Ask first"'
+    assert ui.stored(queue, 2).correction == '"42"'
+
+
+@pytest.mark.parametrize(
+    ("typed", "stored"), [("Ask first.", '"Ask first."'), ("null ", "null"), ("[1]", "[1]")]
+)
+def test_words_typed_over_a_json_output_are_saved_as_words(ui, workspace, typed, stored):
+    queue = make_queue(workspace, [Content.of(input="q", output={"call": "refund"})], RUBRIC)
+    button = ui.review(queue).panel.complete_button
+    ui.press("0 c Ctrl+A")
+    assert button.accessibleDescription() == "Key: Ctrl+Enter"
+    ui.type(typed)
+    ui.press("Esc")
+    assert button.accessibleDescription() == "Key: Enter"
+    ui.press("Enter")
+    assert ui.stored(queue, 1).correction == stored
 
 
 def test_discarding_a_saved_correction_removes_its_row(ui, workspace):

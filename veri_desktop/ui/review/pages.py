@@ -24,9 +24,12 @@ class EndPage(QWidget):
         self._context = context
         self._skipped = context.button("Revisit skipped items", "review.items")
         self._undo = context.button("Undo the last one", "review.undo")
+        self._fill = context.button("Add traces that are already here", "app.fill_queue")
+        self._open = context.button("Open a file", "app.open", "primary")
         self._unsaved = context.button("", "review.unfinished")
         self._back = back = context.button("All queues", "app.queues")
-        main = row(None, self._unsaved, self._export, self._answers, None, margins=(0, 8, 0, 0))
+        next_steps = (self._unsaved, self._export, self._answers, self._open, self._fill)
+        main = row(None, *next_steps, None, margins=(0, 8, 0, 0))
         others = row(None, self._undo, self._skipped, back, None)
         self.setLayout(column(centred(self.heading, self.detail, main, others)))
 
@@ -70,6 +73,8 @@ class EndPage(QWidget):
         self._answers.setVisible(from_pack)
         self._export.setVisible(here.total > 0 and not from_pack and not status)
         self._back.look = "primary" if status else "plain"
+        for button in (self._open, self._fill):
+            button.setVisible(not (counts.total or status or queue.archived_at))
         self._undo.setVisible(here.total > 0)
 
     def _waiting_for(self, queue: Queue, server: Connection) -> tuple[str, str] | None:

@@ -119,8 +119,8 @@ class TextQuestion(Dialog):
     ) -> None:
         super().__init__(parent, title, action)
         self._on_save = on_save
-        self.box = line_box(title, text)
-        self.present(column(Label(hint, "muted", wrap=True), self.box), 440)
+        self.hint, self.box = Label(hint, "muted", wrap=True), line_box(title, text)
+        self.present(column(self.hint, self.box), 440)
         self.box.setFocus()
         self.box.selectAll()
 

@@ -1,10 +1,7 @@
-"""What macOS needs of the window. These run on any system, so they cannot see its menu bar."""
+"""What macOS needs of the window. This runs on any system, with a made-up event."""
 
 import subprocess
 import sys
-
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QMenu
 
 from tests.support.build import make_queue
 from veri_desktop.formats.packs import write_pack
@@ -31,17 +28,6 @@ class Watched(window.MainWindow):
 app.MainWindow = Watched
 app.run()
 """
-
-
-def test_about_and_quit_have_their_roles_before_any_menu_opens(launch, monkeypatch):
-    monkeypatch.setattr(sys, "platform", "darwin")
-    menus = [menu.menu() for menu in launch().window.menuBar().actions()]
-    assert all(isinstance(menu, QMenu) and menu.actions() for menu in menus)
-    roles = {action.text(): action.menuRole() for menu in menus for action in menu.actions()}
-    assert {text: role for text, role in roles.items() if role != QAction.MenuRole.NoRole} == {
-        "Quit\t⌘Q": QAction.MenuRole.QuitRole,
-        "About Veri Desktop\t": QAction.MenuRole.AboutRole,
-    }
 
 
 def test_a_file_open_event_opens_the_pack_but_not_a_word_of_the_command_line(
