@@ -113,6 +113,7 @@ def build(database, count):
         tx.run(head.where(t.datasets.c.id == golden.id))
         sizes = t.queues.update().values(size=count, completed=reviewed)
         tx.run(sizes.where(t.queues.c.id == queue.id))
-        if not database.is_sqlite:
-            tx.connection.exec_driver_sql("ANALYZE")  # As autovacuum would, within a minute.
+    if not database.is_sqlite:  # As autovacuum would, within a minute.
+        with database.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as alone:
+            alone.exec_driver_sql("VACUUM ANALYZE")
     return queue

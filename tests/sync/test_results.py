@@ -68,7 +68,11 @@ def copied_rows(laptop, name="golden"):
         return [row.body for row in datasets.rows(tx, datasets.find(tx, name, LOCAL).id)]
 
 
-def test_the_figures_here_are_the_server_s_after_every_change(server, lead, connect, monkeypatch):
+@pytest.mark.parametrize("few", [0, 100])
+def test_the_figures_here_are_the_server_s_after_every_change(
+    server, lead, connect, monkeypatch, few
+):
+    monkeypatch.setattr(served, "_FEW", few)
     monkeypatch.setattr(served, "CONTENT_PER_REPLY", 200)
     ana = connect()
     ana.take(12)

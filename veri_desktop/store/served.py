@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from contextlib import closing
 from datetime import datetime
 from itertools import islice
-from typing import Any
+from typing import Any, get_args
 
-from sqlalchemy import ColumnElement, bindparam, func, select
+from sqlalchemy import ColumnElement, and_, bindparam, func, or_, select
 
 from veri_desktop.domain.base import new_id
 from veri_desktop.domain.errors import NotFound
@@ -17,7 +17,7 @@ from veri_desktop.domain.reviews import Review, Score
 from veri_desktop.domain.selection import ScoreFilter, outside_ids
 from veri_desktop.domain.targets import Facts, NewTarget, TargetKind
 from veri_desktop.domain.wire import PackedContent, TargetView
-from veri_desktop.store import browsing, score_filters, score_listing
+from veri_desktop.store import browsing, queues, score_filters, score_listing
 from veri_desktop.store import reviews as review_store
 from veri_desktop.store import scores as score_store
 from veri_desktop.store import settings as settings_store
@@ -41,6 +41,7 @@ from veri_desktop.store.targets import published
 
 CONTENT_PER_REPLY = 32_000_000  # Characters.
 
+_FEW = 10_000  # Rows that are quick to read in full.
 _IDS = targets.c.id.in_(bindparam("ids", expanding=True))
 _OURS = targets.c.connection_id == LOCAL
 _SERVED = (_OURS, published(targets))
@@ -105,10 +106,13 @@ def finishers(tx: Transaction, queue_id: str, item_ids: Sequence[str]) -> dict[s
 
 def reviewed_items(tx: Transaction, queue_id: str, after: str, limit: int) -> dict[str, str]:
     """Target ids by item id, in order. One whose only review was undone counts too."""
-    # Starting from the reviews spares a walk through the items that nobody has reached.
-    its_queue = select(items.c.queue_id).where(items.c.id == reviews.c.item_id).scalar_subquery()
+    if queues.counts(tx, queue_id).total <= _FEW:
+        its = reviews.c.item_id.in_(select(items.c.id).where(items.c.queue_id == queue_id))
+    else:  # Starting from the reviews spares a walk through the items that nobody has reached.
+        its_queue = select(items.c.queue_id).where(items.c.id == reviews.c.item_id)
+        its = its_queue.scalar_subquery() == queue_id
     query = select(reviews.c.item_id, func.min(reviews.c.target_id)).group_by(reviews.c.item_id)
-    query = query.where(reviews.c.item_id > after, its_queue == queue_id)
+    query = query.where(reviews.c.item_id > after, its)
     return {row[0]: row[1] for row in tx.all(query.order_by(reviews.c.item_id).limit(limit))}
 
 
@@ -143,6 +147,8 @@ def score_page(
         query = query.where(scores.c.source == "human", scores.c.author == author)
     if after:
         query = query.where(scores.c.id < after)
+    if wanted.deployment_id and not tx.is_sqlite:  # So that it can start from a small one's index.
+        query = query.where(BY_KIND, targets.c.kind.in_(get_args(TargetKind)))
     versions = score_filters.versions(tx, wanted, LOCAL)
     with closing(score_listing.newest(tx, query, wanted, versions)) as rows:
         return score_store.from_rows(tx, list(islice(rows, limit)))
@@ -159,6 +165,10 @@ def trace_page(
     """An application's traces in a period, last to arrive first, and how many there are in all."""
     with database.read() as tx:
         total, columns = _count(tx, wanted), select(targets.c.id, WHEN).where(_OURS)
+        if (wanted.since or wanted.until) and not tx.is_sqlite and total <= _FEW:
+            # Planned for its first rows alone, it would walk all that arrived since the period.
+            tx.run(select(func.set_config("cursor_tuple_fraction", "1", True)))
+            columns = columns.where(or_(*_in_period(wanted)))
         # Knowing where the matches end spares a search for more.
         end = min(offset + limit, total) if offset < total else 0
         with closing(browsing.matches(database, tx, wanted, columns, None, silently)) as matches:
@@ -167,17 +177,25 @@ def trace_page(
     return [(found[target_id], when) for target_id, when in rows], total
 
 
+def _in_period(wanted: TraceFilter) -> tuple[ColumnElement[bool], ...]:
+    """In the two forms that the index of times serves: by its own time, or else by its arrival."""
+    occurred, created = targets.c["occurred_at", "created_at"]
+    return (
+        and_(*within(occurred, wanted.since, wanted.until)),
+        and_(occurred.is_(None), *within(created, wanted.since, wanted.until)),
+    )
+
+
 def _count(tx: Transaction, wanted: TraceFilter) -> int:
     application, period = wanted.application or "", (wanted.since, wanted.until)
     if not any(period):
         return browsing.total(tx, "trace", application)
     count = select(func.count()).where(*_its("trace", application))
-    dated = count.where(*within(targets.c.occurred_at, *period))
-    undated = count.where(targets.c.occurred_at.is_(None), *within(targets.c.created_at, *period))
+    every = map(count.where, _in_period(wanted))
     # Counting all from the index, less those that are not served, spares a look at each row.
     hidden = targets.c.batch_id.in_(select(batches.c.id))
     unserved = (count.where(which, *within(WHEN, *period)) for which in (hidden, FROM_SERVERS))
-    return int(tx.scalar(dated) + tx.scalar(undated) - sum(map(tx.scalar, unserved)))
+    return int(sum(map(tx.scalar, every)) - sum(map(tx.scalar, unserved)))
 
 
 def trace(tx: Transaction, application: str, trace_id: str) -> tuple[TargetView, datetime]:
