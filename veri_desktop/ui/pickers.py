@@ -5,7 +5,6 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from veri_desktop.domain.queues import Queue
 from veri_desktop.domain.targets import TargetKind
 from veri_desktop.store import datasets, items, queues
 from veri_desktop.store.database import Transaction
@@ -19,18 +18,25 @@ def pick_queue(
 ) -> None:
     noun = kind.replace("_", " ")
 
-    def add(queue: Queue) -> None:
+    def add(queue_id: str) -> None:
         with context.database.write() as tx:
+            queue = queues.get(tx, queue_id)
             added = items.add(tx, queue, [target_id(tx)], {"by": "targets"})
         context.changed.emit()
         context.said.emit(f"This {noun} {'is now' if added else 'was already'} in “{queue.name}”.")
+
+    def make_one() -> None:
+        from veri_desktop.ui.queues.editor import QueueEditor
+
+        editor = QueueEditor(parent, context, on_saved=add)
+        editor.target_type.setCurrentIndex(editor.target_type.findData(kind))
 
     with context.database.read() as tx:
         fitting = [
             s.queue for s in queues.summaries(tx, connection_id=LOCAL) if s.queue.takes(kind)
         ]
-    options = [Option(queue.name, partial(add, queue)) for queue in fitting]
-    options.append(Option("New queue…", partial(context.command.emit, "app.new_queue")))
+    options = [Option(queue.name, partial(add, queue.id)) for queue in fitting]
+    options.append(Option("New queue…", make_one))
     Picker(parent.window(), f"Add this {noun} to which queue?", partial(matching, options))
 
 

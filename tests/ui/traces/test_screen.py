@@ -9,6 +9,7 @@ from veri_desktop.store import (
     comments,
     datasets,
     filling,
+    items,
     queues,
     scores,
 )
@@ -175,3 +176,16 @@ def test_a_queue_is_filled_from_its_own_row_and_enter_works_in_the_number_box(ui
     settle(ui, "Enter")
     with workspace.read() as tx:
         assert (ui.dialog, queues.counts(tx, queue.id).total) == (None, 7)
+
+
+def test_a_trace_goes_into_the_queue_that_is_made_for_it(ui, workspace, bring):
+    bring(chats(2))
+    settle(ui, "Ctrl+2")
+    ui.press("Enter a Enter")
+    ui.type("odd ones")
+    ui.dialog.rubric.list.setFocus()
+    ui.press("Space Enter")
+    assert ui.status == "This trace is now in “odd ones”."
+    with workspace.read() as tx:
+        (item,) = items.page(tx, queues.find(tx, "odd ones").id)
+    assert item.target_id == ui.screen.detail.target.id

@@ -131,6 +131,7 @@ def text_box(heading: str, aside: str, text: str, if_empty: str) -> Box:
     """Someone's words, which scroll if they are long."""
     body = Browser(f"{heading}, {aside}")
     body.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+    body.setMinimumHeight(theme.px(24))
     if len(text) > _LONGEST_TEXT:
         text = f"{text[:_LONGEST_TEXT]}\n[{len(text) - _LONGEST_TEXT:,} more characters not shown]"
     ink = theme.colours.text if text else theme.colours.muted

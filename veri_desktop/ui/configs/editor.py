@@ -7,7 +7,7 @@ from typing import Any
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QScrollArea, QStackedWidget, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QScrollArea, QWidget
 from shiboken6 import isValid
 
 from veri_desktop.domain.base import Named
@@ -32,6 +32,8 @@ from veri_desktop.ui.widgets.basics import (
     row,
     tick_box,
 )
+
+_TALLEST = 600
 
 
 class _LabelRows(QWidget):
@@ -129,25 +131,22 @@ class ConfigEditor(WorkingDialog):
         ways: dict[object, str] = {True: "or more passes", False: "or less passes"}
         self.higher = choice_box("Which side passes", ways, numeric.higher_is_better)
 
-        pages = QStackedWidget()
-        pages.addWidget(self.labels)
-        pages.addWidget(frame(column(field("Pass rule", self.pass_when), None)))
         bounds = row(field("Lowest", self.min), field("Highest", self.max))
-        pages.addWidget(
-            frame(
-                column(
-                    bounds, field("Pass mark", row(self.threshold, self.higher)), None, spacing=12
-                )
-            )
-        )
-        pages.addWidget(frame(column(basics.Label("Reviewers type their answer.", "muted"), None)))
-        pages.setCurrentIndex(self.type.currentIndex())
-        self.type.currentIndexChanged.connect(pages.setCurrentIndex)
+        mark = field("Pass mark", row(self.threshold, self.higher))
+        self._pages = {
+            "categorical": self.labels,
+            "boolean": field("Pass rule", self.pass_when),
+            "numeric": frame(column(bounds, mark, spacing=12)),
+            "text": basics.Label("Reviewers type their answer.", "muted"),
+        }
+        for page in self._pages.values():
+            page.hide()
+        self.type.currentIndexChanged.connect(self._show_type)
         body = column(
             field("Name", self.name),
             field("Question shown to reviewers", self.description),
             row(field("Kind of answer", self.type), field("What it scores", self.scope)),
-            pages,
+            *self._pages.values(),
             spacing=12,
         )
         self.move_queues = QCheckBox()
@@ -162,9 +161,21 @@ class ConfigEditor(WorkingDialog):
                     f"Use the new version in {counted(using, 'queue')} from now on"
                 )
                 body.addWidget(self.move_queues)
-        self.present(body, 560, 600)
+        self.present(body, 560, _TALLEST)
+        self._show_type()
         self.labels.tab_from(self.scope)
         (self.description if config else self.name).setFocus()
+
+    def _show_type(self) -> None:
+        """Only a list of labels needs all the room."""
+        kind, layout = self.type.currentData(), self.layout()
+        assert layout
+        for name, page in self._pages.items():
+            page.setVisible(name == kind)
+        layout.activate()
+        tallest = min(theme.px(_TALLEST), self.screen().availableSize().height() - 50)
+        needed = layout.totalHeightForWidth(self.width())
+        self.resize(self.width(), tallest if kind == "categorical" else min(needed, tallest))
 
     def _spec(self) -> ConfigSpec:
         kind = self.type.currentData()

@@ -112,6 +112,7 @@ class ScoresScreen(PagedScreen[ScoreRow]):
         super().__init__(context, "Scores", buttons, table, EmptyState(), full)
         self._revealed = False
         self._choices: dict[str, _Choice] = {}
+        self._charted: tuple[_Choice, Source | None] | None = None
         self._chart_loader = Loader(context.database, self, lambda _: self._show_charts([]))
         self._reveal.hide()
         self._show_charts([])
@@ -148,7 +149,7 @@ class ScoresScreen(PagedScreen[ScoreRow]):
         choice, source = self._choices[self.config.currentData()], self.source.currentData()
         self.load(partial(_page, choice, source), keep_place=keep_place)
         if choice.pin:
-            if not keep_place:  # Their room is kept, so that the list does not jump.
+            if (choice, source) != self._charted:  # Their room is kept, so the list does not jump.
                 self._show_charts([])
                 self.figures.setText("Adding them up…")
                 self._charts.show()
@@ -156,6 +157,7 @@ class ScoresScreen(PagedScreen[ScoreRow]):
         else:
             self._chart_loader.cancel()
             self._show_charts([])
+        self._charted = (choice, source)
 
     def describe(self) -> None:
         me = self.context.reviewer.id
@@ -220,10 +222,9 @@ class ScoresScreen(PagedScreen[ScoreRow]):
 
 
 def _figures(summary: Summary) -> str:
-    words = [
-        f"{SOURCES[summary.source]}: {counted(summary.scores, 'score')}",
-        f"average {summary.average:.3g}",
-    ]
+    words = [f"{SOURCES[summary.source]}: {counted(summary.scores, 'score')}"]
+    if summary.config.spec.type != "boolean" or summary.pass_rate is None:
+        words.append(f"average {summary.average:.3g}")
     if summary.pass_rate is not None:
         words.append(f"{summary.pass_rate:.0%} pass")
     return ", ".join(words)

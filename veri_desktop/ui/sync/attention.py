@@ -23,6 +23,7 @@ from veri_desktop.ui.widgets.list_screen import EmptyState, ListScreen
 from veri_desktop.ui.widgets.table import Cell, Table
 
 _HEADERS = ("What", "Why it was not sent", "Made", "")
+_MOST_LISTED = 100
 _MOST_SHOWN = 2000
 
 
@@ -71,7 +72,11 @@ class AttentionScreen(ListScreen[Unsent]):
 
     def refresh(self) -> None:
         with self.context.database.read() as tx:
-            found = attention.listing(tx)
+            found = attention.listing(tx, _MOST_LISTED)
+        total = sum(status.refused for status in self.context.sync.statuses.values())
+        self.subtitle.setText(
+            f"The first {len(found)} of {total:,}" if total > _MOST_LISTED else ""
+        )
         numbers, selected = [unsent.number for unsent in found], self.selected
         place = numbers.index(selected.number) if selected and selected.number in numbers else None
         self.show_entries(found, [_cells(unsent) for unsent in found], place)
@@ -146,10 +151,10 @@ class AttentionScreen(ListScreen[Unsent]):
 
 
 def _cells(unsent: Unsent) -> list[Cell]:
-    where = f"{unsent.queue} on {unsent.connection}"
+    where = f"{unsent.noun} in {unsent.queue}, on {unsent.connection}"
     return [
-        Cell(f"{unsent.noun} of {unsent.external_id}", where, bold=True),
-        Cell(unsent.problem, unsent.detail),
+        Cell(unsent.preview or unsent.external_id, where, bold=True),
+        Cell(unsent.problem),
         Cell(short_date(unsent.created_at), muted=True),
         Cell("···", muted=True),
     ]
@@ -159,7 +164,7 @@ def _said(unsent: Unsent) -> list[tuple[str, str]]:
     review = unsent.review
     correction = review and review.correction
     lines = {
-        "Item": unsent.preview,
+        "Item": " · ".join(filter(None, (unsent.preview, unsent.external_id))),
         "Answers": " · ".join(f"{name}: {answer}" for name, answer in unsent.answers.items()),
         "Note": review and review.note,
         "Correction": correction and exact_json.as_text(exact_json.loads(correction)),

@@ -10,6 +10,7 @@ from veri_desktop.domain.errors import VeriError
 from veri_desktop.domain.progress import Report
 from veri_desktop.domain.remote import Connection
 from veri_desktop.domain.users import Role, User
+from veri_desktop.domain.wording import shortened
 from veri_desktop.store import users
 from veri_desktop.store.database import Database, Transaction
 from veri_desktop.ui import theme
@@ -56,9 +57,10 @@ class PeopleDialog(Dialog):
         self._people: list[User] = []
         self.jobs = JobRunner(context.database, self)  # It need not wait for other jobs.
         self.table = Table("People", ("Name", "Role", "Added", "Key"), (0,), row_height=34)
-        self._nobody = Label(look="muted")
+        self._nobody = Label("Nobody has a key yet.", "muted")
+        self._nobody.hide()
         self.name, self.role = line_box("Name"), choice_box("Role", _ROLES)
-        self._revoke = Button("Revoke the key…", self._ask_to_revoke, "danger")
+        self._revoke = Button("", self._ask_to_revoke, "danger")
         self._revoke.hide()
         self.buttons.insertWidget(0, self._revoke)
         about = (
@@ -100,7 +102,6 @@ class PeopleDialog(Dialog):
     def _show(self, people: list[User]) -> None:
         self._people = people
         self.table.show_rows([_cells(user) for user in people], self.table.currentIndex().row())
-        self._nobody.setText("Nobody has a key yet.")
         self._nobody.setVisible(not people)
         self._follow_selection()
 
@@ -110,7 +111,9 @@ class PeopleDialog(Dialog):
         return self._people[place] if 0 <= place < len(self._people) else None
 
     def _follow_selection(self) -> None:
-        self._revoke.setVisible(bool(self._selected and not self._selected.revoked_at))
+        user = self._selected
+        self._revoke.set_label(f"Revoke {shortened(user.name, 18)}’s key…" if user else "")
+        self._revoke.setVisible(bool(user and not user.revoked_at))
 
     def _changed(self, _result: object = None) -> None:
         self._context.changed.emit()
@@ -169,7 +172,7 @@ class KeyDialog(Dialog):
         self.box.setFont(theme.font(12.5, mono=True))
         self.box.setReadOnly(True)
         self.box.show_text(key)
-        self.present(column(Label(f"{use} It is shown only this once.", wrap=True), self.box), 640)
+        self.present(column(Label(f"{use} It is shown only this once.", wrap=True), self.box), 580)
         self.action_button.setFocus()
 
     def act(self) -> None:

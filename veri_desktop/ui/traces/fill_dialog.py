@@ -67,11 +67,11 @@ class FillDialog(Dialog):
         self.queue = choice_box("Queue", {queue.id: queue.name} if queue else {})
         self.queue.setPlaceholderText("There is no queue for these yet")
         self._new = Button("New queue…", self._new_queue)
-        self.search = line_box("Search", wanted.search, 'Any. Or give words, or "a phrase"')
+        self.search = line_box("Search", wanted.search, "Optional")
         self.search.setMaxLength(1000)
         self._filters = Button("Filters", self._edit_filter)
         into = field("Queue", row(self.queue, self._new))
-        among = field("Traces that hold", row(self.search, self._filters))
+        among = field("Only those with the words", row(self.search, self._filters))
         self.way = choice_box("Which of them", _WAYS)
         self.amount, self.seed = count_box("How many", 100, 1_000_000), count_box("Seed", 1, 10**9)
         with context.database.read() as tx:

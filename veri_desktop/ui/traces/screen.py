@@ -72,8 +72,7 @@ class TracesScreen(PagedScreen[TraceRow]):
         bar = row(self.search, self.application, self.kind, self._filters)
         for place, share in enumerate((5, 2, 2)):
             bar.setStretch(place, share)
-        self._bar = frame(bar)
-        self.add_to_header(self._bar)
+        self.add_to_header(frame(bar))
         self._pause = QTimer(self, singleShot=True, interval=120)
         self._pause.timeout.connect(self._read_bar)
         self.search.textChanged.connect(lambda: self._pause.start())
@@ -192,6 +191,11 @@ class TracesScreen(PagedScreen[TraceRow]):
     def describe(self) -> None:
         if self.wanted == TraceFilter():
             hint = "Open a file of chats or traces, or have an app send them to your team server."
+            if self.context.sync.able_to("fill"):
+                hint = (
+                    "A server’s traces stay on the server until they are reviewed.\n"
+                    "To sample them, select its queue and choose File → Add traces to this queue."
+                )
             self.empty.say("No traces yet", hint, with_buttons=True)
         elif self.wanted == TraceFilter(kinds=self.wanted.kinds):
             self.empty.say(f"No {self.kind.currentText().lower()} here")
