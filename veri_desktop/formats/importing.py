@@ -17,8 +17,6 @@ from veri_desktop.domain.targets import TargetKind, value_at
 from veri_desktop.domain.wording import counted, printable, shortened
 from veri_desktop.formats import reading, sources
 from veri_desktop.formats.labels import Labels, Mapping, Verdict
-from veri_desktop.formats.previewing import Preview as Preview
-from veri_desktop.formats.previewing import preview as preview
 from veri_desktop.formats.problems import Problems
 from veri_desktop.formats.reading import Found
 from veri_desktop.formats.sources import BadLine, Records

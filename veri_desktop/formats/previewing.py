@@ -5,17 +5,14 @@ from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from veri_desktop.domain import fields, messages
 from veri_desktop.domain.targets import NewTarget
 from veri_desktop.formats import reading, sources
+from veri_desktop.formats.importing import ImportOptions
 from veri_desktop.formats.problems import Problems
 from veri_desktop.formats.reading import Found
 from veri_desktop.formats.sources import Records
-
-if TYPE_CHECKING:
-    from veri_desktop.formats.importing import ImportOptions
 
 _TARGETS = 20
 _SECONDS = 0.5
@@ -35,7 +32,7 @@ class Preview:
     sheets: tuple[str, ...] = ()
 
 
-def preview(path: Path, options: "ImportOptions") -> Preview:
+def preview(path: Path, options: ImportOptions) -> Preview:
     """Raises `Invalid` if there is nothing to show."""
     problems = Problems(path.name, tolerated=True)
     reader = reading.Reader(options.choices, problems.add, lambda: None)
