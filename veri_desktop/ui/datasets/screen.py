@@ -182,8 +182,7 @@ class DatasetsScreen(PagedScreen[_Listed]):
         self._row_buttons.setVisible(head is None)
         shown = (self.dataset.currentData(), head, dataset)
         if dataset is None:
-            self.show_entries([], [])
-            self.describe()
+            self.show_nothing()
         elif shown != self._shown:
             self.load(partial(_page, dataset.id, head), keep_place=shown[:2] == self._shown[:2])
             self._counter.load(partial(_size, dataset.id, head), self.subtitle.setText)

@@ -131,10 +131,7 @@ class ScoresScreen(PagedScreen[ScoreRow]):
     def leave(self) -> None:
         self._revealed = False
         self._choices = {}
-        self.entries = []
-        self.table.show_rows([])  # What was revealed is not there on the way back.
-        self.loader.cancel()
-        self._chart_loader.cancel()
+        self.clear()  # What was revealed is not there on the way back.
 
     def refresh(self) -> None:
         just_opened = not self._choices
@@ -171,10 +168,6 @@ class ScoresScreen(PagedScreen[ScoreRow]):
             "They come from reviewing, from judges, and from files that carry them.",
         )
 
-    def _show_cells_again(self) -> None:
-        self.show_entries(self.entries, self.cells(self.entries))
-        self.describe()
-
     def _show_charts(self, summaries: list[Summary]) -> None:
         drawn = [summary for summary in summaries if summary.distribution]
         self._charts.setVisible(bool(drawn))
@@ -185,7 +178,8 @@ class ScoresScreen(PagedScreen[ScoreRow]):
     def _ask_to_reveal(self) -> None:
         def reveal() -> None:
             self._revealed = True
-            self._show_cells_again()
+            self.show_entries(self.entries, self.cells(self.entries))
+            self.describe()
 
         message = (
             "If you then review or amend a listed item, your answer is recorded as not blind. "

@@ -132,13 +132,14 @@ class TracesScreen(PagedScreen[TraceRow]):
     def leave(self) -> None:
         self._close_detail()
         self.loader.cancel()
+        self._counter.cancel()
         self._indexer.stop()
         self._totals = None
 
     def refresh(self) -> None:
-        if self._totals is None and not self._counter.busy:
-            self._use(self.wanted)
         if not self._counter.busy:
+            if self._totals is None:
+                self._use(self.wanted)
             self._counter.load(_applications, self._show_applications)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

@@ -69,14 +69,22 @@ class PagedScreen(ListScreen[Entry]):
 
     def _append(self, entries: Sequence[Entry]) -> None:
         self.has_more = len(entries) == PAGE_ROWS
-        self.table.add_rows(self.cells(entries))
         self.entries = [*self.entries, *entries]
+        self.table.add_rows(self.cells(entries))
+        self.describe()
+
+    def clear(self) -> None:
+        self.loader.cancel()
+        self.has_more, self.entries = False, []
+        self.table.show_rows([])
+
+    def show_nothing(self) -> None:
+        self.clear()
+        self.show_entries([], [])
         self.describe()
 
     def _show_failure(self, error: VeriError) -> None:
-        self.has_more = False
-        self.show_entries([], [])
-        self.describe()
+        self.show_nothing()
         self.empty.say("This list could not be read", str(error))
 
 
