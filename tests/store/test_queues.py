@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.build import CORRECT, TONE, add_items, exchanges, finish, make_queue
 from veri_desktop.domain.errors import Conflict, Invalid, NotFound
-from veri_desktop.domain.queues import QueueSettings
+from veri_desktop.domain.queues import Counts, QueueSettings
 from veri_desktop.store import holds, queues, reviewers, score_configs, tables
 
 
@@ -83,3 +83,11 @@ def test_a_backlog_is_growing_after_three_recent_days_that_each_ended_higher(db,
             add_items(tx, queue, exchanges(added))
             growing.append(queues.summaries(tx)[0].backlog_growing)
     assert growing == [False, False, False, False, True, False]
+
+
+def test_items_that_wait_only_for_others_are_not_left_to_do_here():
+    here = Counts(2, 0, 9, 1)
+    assert queues.left_here(here, here) == 2
+    assert queues.left_here(here, Counts(28, 2, 0, 0)) == 20
+    assert queues.left_here(here, Counts(3, 2, 25, 0)) == 5
+    assert queues.left_here(here, Counts(4, 0, 0, 0)) == 0

@@ -75,6 +75,7 @@ class QueueSummary:
     queue: Queue
     counts: Counts
     backlog_growing: bool
+    left: int  # See `left_here`.
 
 
 def create(
@@ -211,6 +212,11 @@ def shown_counts(tx: Transaction, queue: Queue, here: Counts | None = None) -> C
     return Counts(total - reserved - completed - skipped, reserved, completed, skipped)
 
 
+def left_here(here: Counts, shown: Counts) -> int:
+    """Items still to do on this computer. One that waits for others' reviews is not among them."""
+    return max(0, min(shown.open, shown.total - here.finished))
+
+
 def summaries(
     tx: Transaction, *, include_archived: bool = False, connection_id: str | None = None
 ) -> list[QueueSummary]:
@@ -222,9 +228,10 @@ def summaries(
     found = []
     for row in tx.all(query):
         queue = _from_row(tx, row)
-        now = shown_counts(tx, queue)
+        here = counts(tx, queue.id)
+        now = shown_counts(tx, queue, here)
         growing = backlog_only_grows(_daily_backlogs(tx, row.id), now.open)
-        found.append(QueueSummary(queue, now, growing))
+        found.append(QueueSummary(queue, now, growing, left_here(here, now)))
     return found
 
 
