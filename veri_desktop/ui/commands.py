@@ -212,6 +212,10 @@ class Keymap:
 
     def __init__(self, changes: Mapping[str, list[str]]) -> None:
         self.changes = {name: keys for name, keys in changes.items() if name in BY_ID}
+        self._by_key: dict[str, list[Command]] = {}
+        for command in COMMANDS:
+            for key in self.keys(command.id):
+                self._by_key.setdefault(key, []).append(command)
 
     def keys(self, command_id: str) -> tuple[str, ...]:
         return tuple(self.changes.get(command_id, BY_ID[command_id].keys))
@@ -220,8 +224,7 @@ class Keymap:
         return next(iter(self.keys(command_id)), "")
 
     def command(self, key: str, screen: str) -> Command | None:
-        on_screen = (command for command in COMMANDS if command.works_on(screen))
-        return next((command for command in on_screen if key in self.keys(command.id)), None)
+        return next((c for c in self._by_key.get(key, ()) if c.works_on(screen)), None)
 
     def with_key(self, command_id: str, key: str) -> "Keymap":
         """Refuses a key that would have two meanings on one screen."""

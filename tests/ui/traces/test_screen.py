@@ -79,6 +79,7 @@ def test_traces_are_paged_searched_and_filtered(ui, bring, qtbot, qtmodeltester)
         settle(ui)
     assert column(ui, 2) == [f"r{n}" for n in reversed(range(250))]
     qtmodeltester.check(ui.screen.table.model())
+    assert [n for n in range(8) if not ui.screen.table.isColumnHidden(n)] == [0, 2, 3]
 
     ui.press("f Tab Tab Tab Tab")
     ui.type("tier")

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QPainter, QPaintEvent, QTextCursor
-from PySide6.QtWidgets import QLayout, QScrollArea, QSizePolicy, QWidget
+from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent, QTextCursor
+from PySide6.QtWidgets import QBoxLayout, QLayout, QScrollArea, QSizePolicy, QWidget
 
 from veri_desktop.domain.verdict import Card, Verdict
 from veri_desktop.ui import theme
@@ -40,20 +40,31 @@ class Aside(LineLabel):
 
 
 class Lead(QWidget):
-    """A few bold words, and the sentence that follows them."""
+    """A few bold words, and the sentence that follows: beside them if it fits, or else below."""
 
     def __init__(self) -> None:
         super().__init__()
         self.headline, self.reason = Label(look="strong"), Label(wrap=True)
         for label in (self.headline, self.reason):
             label.setAlignment(Qt.AlignmentFlag.AlignTop)
-        layout = row(self.headline, self.reason, spacing=6)
-        layout.setStretch(1, 1)
-        self.setLayout(layout)
+        self._box = row(self.headline, self.reason, spacing=6)
+        self._box.setStretch(1, 1)
+        self.setLayout(self._box)
 
     def say(self, headline: str, reason: str) -> None:
         self.headline.setText(headline)
         self.reason.setText(reason)
+        self._arrange()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange()
+
+    def _arrange(self) -> None:
+        reason = self.reason.fontMetrics().horizontalAdvance(self.reason.text())
+        fits = self.headline.sizeHint().width() + reason + 10 <= self.width()
+        ways = QBoxLayout.Direction
+        self._box.setDirection(ways.LeftToRight if fits else ways.TopToBottom)
+        self._box.setSpacing(6 if fits else 1)
 
     def text(self) -> str:
         return f"{self.headline.text()} {self.reason.text()}"

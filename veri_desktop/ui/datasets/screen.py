@@ -127,7 +127,8 @@ class DatasetsScreen(PagedScreen[_Listed]):
                 margins=(0, 3, 14, 3),
             )
         )
-        table, self.viewer = Table("Rows", _HEADERS, stretch=(1, 2), row_height=38), Viewer()
+        table = Table("Rows", _HEADERS, stretch=(1, 2), row_height=38, optional=(3, 4))
+        self.viewer = Viewer()
         full = QSplitter(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
         full.addWidget(frame(column(table, self._row_buttons, spacing=0)))
         full.addWidget(self.viewer)

@@ -19,6 +19,7 @@ from veri_desktop.ui.jobs import Job, JobRunner
 from veri_desktop.ui.widgets.basics import (
     Label,
     TextBox,
+    centred,
     choice_box,
     column,
     field,
@@ -57,7 +58,7 @@ class PeopleDialog(Dialog):
         self._people: list[User] = []
         self.jobs = JobRunner(context.database, self)  # It need not wait for other jobs.
         self.table = Table("People", ("Name", "Role", "Added", "Key"), (0,), row_height=34)
-        self._nobody = Label("Nobody has a key yet.", "muted")
+        self._nobody = centred(Label("Nobody has a key yet.", "muted"))
         self._nobody.hide()
         self.name, self.role = line_box("Name"), choice_box("Role", _ROLES)
         self._revoke = Button("", self._ask_to_revoke, "danger")
@@ -73,6 +74,7 @@ class PeopleDialog(Dialog):
         new.setStretch(1, 1)
         body = column(Label(about, "muted", wrap=True), self.table, self._nobody, new, spacing=12)
         body.setStretch(1, 1)
+        body.setStretch(2, 1)
         self.table.selectionModel().currentRowChanged.connect(self._follow_selection)
         self.finished.connect(lambda: self.jobs.stop())
         self.present(body, 620, 500)
@@ -103,6 +105,7 @@ class PeopleDialog(Dialog):
         self._people = people
         self.table.show_rows([_cells(user) for user in people], self.table.currentIndex().row())
         self._nobody.setVisible(not people)
+        self.table.setVisible(bool(people))
         self._follow_selection()
 
     @property

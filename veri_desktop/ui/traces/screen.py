@@ -54,7 +54,7 @@ class TracesScreen(PagedScreen[TraceRow]):
 
     def __init__(self, context: Context) -> None:
         self._fill = context.button("Add to a queue", "traces.fill", "primary")
-        table = Table("Traces", _HEADERS, stretch=(0,), row_height=38)
+        table = Table("Traces", _HEADERS, stretch=(0,), row_height=38, optional=(1, 4, 5, 6, 7))
         empty = EmptyState("", "", context.button("Open a file", "app.open", "primary"))
         super().__init__(context, "Traces", [self._fill], table, empty)
         self.wanted = TraceFilter()
@@ -210,7 +210,7 @@ class TracesScreen(PagedScreen[TraceRow]):
         total, indexing = sum((self._totals or {}).values()), self._indexer.running
         parts = (
             "Looking…" if self.loader.busy else listed,
-            total and f"{counted(total, 'record')} in all",
+            total > len(self.entries) and f"{counted(total, 'record')} in all",
             indexing and f"preparing search ({self._indexer.progress.fraction:.0%})",
         )
         self.subtitle.setText(" · ".join(str(part) for part in parts if part))

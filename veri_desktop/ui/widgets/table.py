@@ -169,18 +169,26 @@ def _draw_chips(painter: QPainter, box: QRect, chips: Sequence[str]) -> None:
 
 
 class Table(KeepsArrows, QTableView):
-    """The columns in `stretch` share the room that the others leave."""
+    """The columns in `stretch` share the room that the others leave.
+
+    Those in `optional` show only once a row has something in them.
+    """
 
     near_end = Signal()  # Time to read the next page, if there are pages.
 
     def __init__(
-        self, name: str, headers: Sequence[str], stretch: Sequence[int], row_height: int = 58
+        self,
+        name: str,
+        headers: Sequence[str],
+        stretch: Sequence[int],
+        row_height: int = 58,
+        optional: Sequence[int] = (),
     ) -> None:
         super().__init__()
         self._row_height = row_height
         self.cells = CellModel(headers)
         self.cells.setParent(self)
-        self._stretch = stretch
+        self._stretch, self._optional = stretch, optional
         self._widths: dict[int, int] = {}  # Of the other columns.
         self.setModel(self.cells)
         self.setItemDelegate(_CellDelegate(self))
@@ -218,8 +226,14 @@ class Table(KeepsArrows, QTableView):
     def _make_room(self, rows: Sequence[Sequence[Cell]]) -> None:
         header = self.horizontalHeader()
         for column in set(range(header.count())).difference(self._stretch):
+            cells = [line[column] for line in rows]
+            if column in self._optional:
+                unused = not (self._widths.get(column) or any(cell.text for cell in cells))
+                self.setColumnHidden(column, unused)
+                if unused:
+                    continue
             least = self._widths.get(column) or header.sectionSizeHint(column)
-            self._widths[column] = max(least, _width([cells[column] for cells in rows]))
+            self._widths[column] = max(least, _width(cells))
         self.updateGeometries()
 
     def updateGeometries(self) -> None:
