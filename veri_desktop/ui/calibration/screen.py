@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QStackedWidget
 
 from veri_desktop.domain.calibration import prompt_of
@@ -52,6 +53,8 @@ class CalibrationScreen(Screen):
         self.setLayout(column(self._stack))
         self.overview.tabs.currentChanged.connect(self._show_page)
         context.restyled.connect(self._redraw)
+        # The first page is built once the screen has been painted, while its figures load.
+        QTimer.singleShot(30, self, lambda: self.overview.chosen.ensurePolished())
 
     def commands(self) -> Actions:
         if self.walker:

@@ -1,7 +1,7 @@
 """A dataset's rows, now or at a snapshot, to read, change and export."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -128,12 +128,9 @@ class DatasetsScreen(PagedScreen[_Listed]):
             )
         )
         table = Table("Rows", _HEADERS, stretch=(1, 2), row_height=38, optional=(3, 4))
-        self.viewer = Viewer()
-        full = QSplitter(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
-        full.addWidget(frame(column(table, self._row_buttons, spacing=0)))
-        full.addWidget(self.viewer)
-        full.setSizes([4500, 5500])
-        super().__init__(context, "Datasets", [self._tools], table, EmptyState(), full)
+        self._split = QSplitter(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
+        self._split.addWidget(frame(column(table, self._row_buttons, spacing=0)))
+        super().__init__(context, "Datasets", [self._tools], table, EmptyState(), self._split)
         self._shown: tuple[object, ...] = ()
         self._shown_row: Row | None = None
         self._counter = Loader(context.database, self, lambda _: None)  # The list tells of faults.
@@ -142,7 +139,15 @@ class DatasetsScreen(PagedScreen[_Listed]):
             box.activated.connect(self.refresh)
         table.doubleClicked.connect(lambda: context.command.emit("datasets.edit"))
         table.selectionModel().currentRowChanged.connect(self._show_row)
-        context.restyled.connect(self.viewer.redraw)
+
+    @cached_property
+    def viewer(self) -> Viewer:
+        """Built when the first row arrives, so that the screen opens sooner."""
+        viewer = Viewer()
+        self._split.addWidget(viewer)
+        self._split.setSizes([4500, 5500])
+        self.context.restyled.connect(viewer.redraw)
+        return viewer
 
     def commands(self) -> Actions:
         dataset_id, entry = self.dataset.currentData(), self.selected
@@ -166,7 +171,8 @@ class DatasetsScreen(PagedScreen[_Listed]):
         return [name for name in ("datasets.edit", "datasets.remove") if name in self.commands()]
 
     def take_focus(self) -> None:
-        self.viewer.close_find()
+        if self._shown_row:
+            self.viewer.close_find()
         super().take_focus()
 
     def refresh(self) -> None:
