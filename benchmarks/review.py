@@ -26,7 +26,7 @@ def command(home, *arguments, wait=True):
     environment = os.environ | {"VERI_DESKTOP_HOME": str(home)}
     line = [sys.executable, "-m", "veri_desktop", *map(str, arguments)]
     if wait:
-        return subprocess.run(line, env=environment, check=True, capture_output=True).stdout
+        return subprocess.run(line, env=environment, check=True, stdout=subprocess.PIPE).stdout
     return subprocess.Popen(line, env=environment, stdout=subprocess.DEVNULL)
 
 
@@ -40,7 +40,7 @@ def make_rubric(home):
     """The peers' own: four labels, true or false, and 1 to 5."""
     create = ("score-configs", "create")
     command(home, *create, "category", "--type", "categorical", "--labels", "a,b,c,d")
-    command(home, *create, "safe", "--type", "boolean")
+    command(home, *create, "safe", "--type", "boolean", "--pass-when", "true")
     command(home, *create, "rating", "--type", "numeric", "--min", 1, "--max", 5)
     pins = [word for name in ("category", "safe", "rating") for word in ("--score-config", name)]
     for queue in ("bench", "other"):

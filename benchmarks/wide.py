@@ -1,131 +1,103 @@
-"""Times every screen and small command on a small workspace and on a very large one.
+"""Times every screen and command on a small workspace, a very large one, and real files.
 
-    python -m benchmarks.wide [--items 1000000] [--keep FOLDER]
+python -m benchmarks.wide [screens commands sync large samples] [--items N] [--keep FOLDER]
 
-A tenth of the items are reviewed. Screens are timed in the process, under Xvfb, from the key to
-the end of painting with the screen's data loaded; a stall is the longest the event loop was held.
+A step in the window gives milliseconds until the first and the last change of pixels, and the
+longest that the event loop was held.
 """
 
 import argparse
 import json
 import os
-import random
+import shutil
+import statistics
 import tempfile
-import time
 from pathlib import Path
 
-from PySide6.QtWidgets import QApplication
-
-from benchmarks.review import command, make_workspace
-from benchmarks.workload import VOCABULARY
+from benchmarks import commands, screens
+from benchmarks.review import ANSWERS, command, make_rubric, review_one, seconds_of
+from benchmarks.workload import LARGE_SHAPES, make_large
+from benchmarks.workspaces import build
 from tests.support.desktop import desktop
-from tests.support.window import Driver
-from veri_desktop.domain.reviews import Review
-from veri_desktop.store import items, queues, reviewers, reviews, search
-from veri_desktop.store.workspace import FILE_NAME, open_workspace
-from veri_desktop.ui.jobs import JobRunner
-from veri_desktop.ui.loader import Loader
 
-KEYS = (
-    ("open the queue", "Enter"),
-    ("answer and complete", "1 1 1 Enter"),
-    ("undo", "u"),
-    ("browse", "Right"),
-    ("next view", "v"),
-    ("find", "/ r e Esc"),
-    ("list the items", "i"),
-    ("filter the list", "Right"),
-    ("Traces", "Ctrl+2"),
-    ("open a trace", "Enter"),
-    ("Scores", "Ctrl+3"),
-    ("Datasets", "Ctrl+4"),
-    ("Calibration", "Ctrl+5"),
-    ("Score configs", "Ctrl+6"),
-    ("Queues", "Ctrl+1"),
-)
-COMMANDS = (
-    "queues list",
-    "queues items bench --status completed",
-    "score-configs list",
-    "traces list",
-    "traces list --search refund",
-    "scores list",
-    "scores summary",
-    "datasets list",
-    "agreement safe",
-)
+PARTS = ("screens", "commands", "sync", "large", "samples")
+SAMPLES = Path(__file__).parents[2] / "shared" / "samples"
+FEWEST_ITEMS = 8
 
 
-def build(home, count):
-    home.mkdir(parents=True)
-    rng, source = random.Random(1), home / "items.jsonl"
-    with source.open("w") as file:
-        for number in range(count):
-            asked, said = (" ".join(rng.choices(VOCABULARY, k=25)) for _ in range(2))
-            file.write(json.dumps({"id": f"req_{number}", "input": asked, "output": said}) + "\n")
-    make_workspace(home, source)
-    source.unlink()
-    database = open_workspace(home / FILE_NAME)
-    for start in range(0, count // 10, 100):
-        with database.write() as tx:
-            queue, me = queues.find(tx, "bench"), reviewers.me(tx)
-            for item in items.page(tx, queue.id, after=start, limit=100):
-                answers = (rng.choice("abcd"), rng.random() < 0.8, rng.randint(1, 5))
-                pinned = {pin.version_id: a for pin, a in zip(queue.pins, answers, strict=True)}
-                dataset = "golden" if item.position % 10 == 0 else None
-                review = Review(item_id=item.id, reviewer_id=me.id, answers=pinned, dataset=dataset)
-                reviews.submit(tx, queue, review)
-    search.update_index(database)
-    database.close()
+def print_table(columns, cell):
+    print(f"\n{'':58}" + "".join(f"{title:24}" for title in columns))
+    for name in next(iter(columns.values())):
+        print(f"{name:58}" + "".join(f"{cell(column[name]):24}" for column in columns.values()))
 
 
-def time_keys(ui, keys):
-    def busy():
-        loading = any(loader.busy for loader in ui.screen.findChildren(Loader))
-        return loading or any(runner.running for runner in ui.screen.findChildren(JobRunner))
+def time_workspaces(screen, scratch, options):
+    steps, lines = {}, {}
+    for count in (1000, options.items):
+        built, home = (options.keep or scratch) / f"built-{count}", scratch / f"home-{count}"
+        if not built.exists():
+            build(built, count)
+        shutil.copytree(built, home)
+        os.sync()
+        if "screens" in options.parts:
+            steps[f"{count:,} items"] = screens.measure(screen, home, count)
+        if "commands" in options.parts:
+            lines[f"{count:,} items"] = commands.measure(home)
+        shutil.rmtree(home)
+    for columns, cell in ((steps, str), (lines, "{:.2f} s".format)):
+        if columns:
+            print_table(columns, cell)
 
-    started = time.perf_counter()
-    ui.press(keys)
-    stall = time.perf_counter() - started
-    while busy():
-        time.sleep(0.001)
-        before = time.perf_counter()
-        QApplication.processEvents()
-        stall = max(stall, time.perf_counter() - before)
-    return (time.perf_counter() - started) * 1000, stall * 1000
+
+def time_large_items(screen, scratch):
+    columns = {}
+    for shape in LARGE_SHAPES:
+        home, source = scratch / shape, scratch / f"{shape}.jsonl"
+        source.write_text("".join(json.dumps(make_large(n, shape)) + "\n" for n in range(3)))
+        make_rubric(home)
+        command(home, "import", source, "--queue", "bench")
+        with screens.watching(screen, home) as window:
+            columns[f"5 MB, {shape}"] = window.steps(screens.READING)
+    print_table(columns, str)
 
 
-def measure(home):
-    database = open_workspace(home / FILE_NAME)
-    ui, figures = Driver(database), {}
-    for name, keys in KEYS:
-        figures[name] = "{:.0f} ms (stall {:.0f})".format(*time_keys(ui, keys))
-    ui.close()
-    database.close()
-    for line in COMMANDS:
-        started = time.perf_counter()
-        command(home, *line.split())
-        figures[line] = f"{time.perf_counter() - started:.2f} s"
-    return figures
+def time_samples(screen, scratch):
+    print(f"\n{'':40}Import    Enter, p50 and worst    Slowest of browse, views and find")
+    for name, facts in json.loads((SAMPLES / "expected.json").read_text()).items():
+        if facts["first_input_contains"] is None:
+            continue  # Labels alone, with nothing to read.
+        home, copies = scratch / name, -(-FEWEST_ITEMS // facts["items"])
+        make_rubric(home)
+        for copy in range(copies):
+            arguments = ("--queue", "bench", "--application", f"copy-{copy}")
+            seconds = seconds_of(home, "import", SAMPLES / name, *arguments)
+        with screens.watching(screen, home) as window:
+            # Copies look alike, so the wait is for the answers to clear.
+            count = min(20, copies * facts["items"] - 2)
+            times = [review_one(screen, n, 0.06, watch=ANSWERS) for n in range(count)]
+            step, figures = max(window.steps(screens.READING).items(), key=lambda pair: pair[1])
+        enter = f"{statistics.median(times):.1f}, {max(times):.1f} ms"
+        print(f"{name:40}{seconds:.2f} s    {enter:24}{step}: {figures}", flush=True)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=PARTS, help=f"any of {', '.join(PARTS)}")
     parser.add_argument("--items", type=int, default=1_000_000)
     parser.add_argument("--keep", type=Path, help="build the workspaces here, once")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch, desktop() as screen:
-        os.environ |= {"DISPLAY": screen.display, "QT_QPA_PLATFORM": "xcb"}
-        app, columns = QApplication([]), []
-        for count in (1000, options.items):
-            home = (options.keep or Path(scratch)) / f"wide-{count}"
-            if not home.exists():
-                build(home, count)
-            columns.append(measure(home))
-        app.shutdown()
-    print(f"{'':40}{'1,000 items, first use':28}{options.items:,} items")
-    for name, small in columns[0].items():
-        print(f"{name:40}{small:28}{columns[1][name]}")
+    os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"  # Not the real one.
+    with tempfile.TemporaryDirectory() as name, desktop() as screen:
+        scratch = Path(name)
+        if {"screens", "commands"} & set(options.parts):
+            time_workspaces(screen, scratch, options)
+        if "sync" in options.parts:
+            stall = screens.measure_sync(screen, scratch)
+            print(f"\nHeld for at most {stall:.0f} ms from launch until 1,000 reviews were sent")
+        if "large" in options.parts:
+            time_large_items(screen, scratch)
+        if "samples" in options.parts and SAMPLES.is_dir():
+            time_samples(screen, scratch)
 
 
 if __name__ == "__main__":

@@ -40,13 +40,13 @@ class Desktop:
             self._screen = stack.enter_context(mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ))
         self._pixels_start = len(self._screen) - WIDTH * HEIGHT * 4
 
-    def launch(self, home, *arguments, through=(), **options):
+    def launch(self, home, *arguments, through=(), module="veri_desktop", **options):
         environment = os.environ | {
             "DISPLAY": self.display,
             "QT_QPA_PLATFORM": "xcb",
             "VERI_DESKTOP_HOME": str(home),
         }
-        command = [*through, sys.executable, "-m", "veri_desktop", *map(str, arguments)]
+        command = [*through, sys.executable, "-m", module, *map(str, arguments)]
         process = self._stack.enter_context(subprocess.Popen(command, env=environment, **options))
         self._stack.callback(process.kill)
         return process
