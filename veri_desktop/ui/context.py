@@ -21,7 +21,7 @@ class Context(QObject):
     review_requested = Signal(str)  # A queue's id.
     review_offered = Signal(str)  # The same, but only if the reviewer is not busy.
     changed = Signal()  # The workspace changed, so lists should be read again.
-    counts_changed = Signal(str, object)  # A queue's id and its `Counts`.
+    counts_changed = Signal(str, int)  # A queue's id, and how many of its items are left.
     said = Signal(str)  # A passing message for the status bar.
     restyled = Signal()
     keys_changed = Signal()

@@ -3,7 +3,6 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QListWidgetItem
 
-from veri_desktop.domain.queues import Counts
 from veri_desktop.store import packs, queues
 from veri_desktop.store.tables import LOCAL
 from veri_desktop.ui import theme
@@ -52,7 +51,7 @@ class Sidebar(QFrame):
         if "attention" in self._rows:
             self._rows["attention"].setData(HINT_ROLE, f"{refused:,}" if refused else "")
         for summary in summaries:
-            self._show_count(summary.queue.id, summary.counts)
+            self._show_count(summary.queue.id, summary.left)
 
     def _build(self) -> None:
         counts = {key: item.data(HINT_ROLE) for key, item in self._rows.items()}
@@ -74,9 +73,9 @@ class Sidebar(QFrame):
         self._current = key
         self.list.setCurrentRow(self.list.row(self._rows[key]) if key in self._rows else -1)
 
-    def _show_count(self, queue_id: str, counts: Counts) -> None:
+    def _show_count(self, queue_id: str, left: int) -> None:
         if queue_id in self._rows:
-            self._rows[queue_id].setData(HINT_ROLE, f"{counts.open:,}" if counts.open else "")
+            self._rows[queue_id].setData(HINT_ROLE, f"{left:,}" if left else "")
 
     def _go(self, item: QListWidgetItem) -> None:
         key = next((key for key, row in self._rows.items() if row is item), None)

@@ -112,3 +112,15 @@ def test_an_output_too_long_to_edit_starts_an_empty_correction(ui, workspace):
     assert (editor.text(), "too long" in editor.placeholderText()) == ("", True)
     ui.press("x Ctrl+Enter")
     assert ui.stored(queue, 1).correction == '"x"'
+
+
+@pytest.mark.parametrize("output", ["same\r\nwords", ""])
+def test_a_discarded_correction_can_be_brought_back_on_its_own_item_only(ui, workspace, output):
+    queue = make_queue(workspace, [Content.of(input=n, output=output) for n in "abc"], RUBRIC)
+    ui.review(queue)
+    ui.press("0 c Ctrl+A x Esc Ctrl+D")
+    assert ui.screen.sheet.draft.correction is None
+    ui.press("c Ctrl+Z Ctrl+Enter")
+    ui.press("0 c y Esc Ctrl+D Enter")
+    ui.press("0 c Ctrl+Z Ctrl+Enter")
+    assert [ui.stored(queue, n).correction for n in (1, 2, 3)] == ['"x"', None, None]

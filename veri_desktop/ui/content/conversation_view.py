@@ -106,7 +106,7 @@ class ConversationView(Browser):
 
     def find_text(self, text: str, *, backwards: bool = False, again: bool = True) -> bool:
         if not self._folds.everything:
-            self._folds = Folds(everything=True, from_start=True)
+            self._folds.everything, self._folds.toggled = True, set()
             self._redraw()
         if not again:
             restart_find(self)

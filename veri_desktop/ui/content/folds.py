@@ -49,7 +49,7 @@ class Folds:
         return (at_first or self.everything) != (key in self.toggled)
 
     def scale(self, key: str) -> int:
-        return min(self.steps.get(key, 1) * (8 if self.everything else 1), _MOST_STEPS)
+        return min(self.steps.get(key, 1) * (4 if self.everything else 1), _MOST_STEPS)
 
     def can_grow(self, key: str) -> bool:
         return bool(key) and self.scale(key) < _MOST_STEPS

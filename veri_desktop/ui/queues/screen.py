@@ -194,6 +194,8 @@ def _cells(summary: QueueSummary, server: Connection | None) -> list[Cell]:
         Cell(f"{counts.completed:,}"),
         Cell(f"{counts.skipped:,}", f"⚠ {skip_rate:.0%}" if skip_rate else "", warning=True),
         Cell(short_date(queue.created_at), muted=True),
-        Cell("Process now" if (counts.open or uncounted) and not archived else "Open", button=True),
+        Cell(
+            "Process now" if (summary.left or uncounted) and not archived else "Open", button=True
+        ),
         Cell("···", muted=True),
     ]

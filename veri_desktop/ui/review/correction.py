@@ -32,6 +32,7 @@ class CorrectionPane(QFrame):
         self.setObjectName("footer")
         self._sheet: Sheet | None = None
         self._untouched = ""
+        self._edited_for: Sheet | None = None
         self._corrections_go_to: str | None = None
         self.caption = LineLabel(look="caption")
         self._format = context.button("", "review.correction_format", "quiet")
@@ -66,10 +67,11 @@ class CorrectionPane(QFrame):
         if draft.correction is None:
             draft.correction_is_json = is_json
         # The editor normalises line ends, which must not count as a correction.
-        self.editor.show_text(original)
-        self._untouched = self.editor.text()
-        if draft.correction is not None:
-            self.editor.show_text(draft.correction)
+        if sheet is not self._edited_for:
+            self.editor.document().clearUndoRedoStacks()  # They hold another item's correction.
+            self.editor.show_text(original)
+            self._untouched, self._edited_for = self.editor.text(), sheet
+        self.editor.show_text(self._untouched if draft.correction is None else draft.correction)
         self.show_settings(corrections_go_to)
         self.show_diff()
 
@@ -92,6 +94,11 @@ class CorrectionPane(QFrame):
         self.show_settings(self._corrections_go_to)
         if draft.correction is None and self._sheet.original[1]:
             self.editor.selectAll()  # So that typing replaces the JSON.
+
+    def discard(self) -> None:
+        """As an edit, so that the editor's own undo brings the correction back."""
+        self.editor.selectAll()
+        self.editor.insertPlainText(self._untouched)
 
     def _on_edit(self) -> None:
         if self._sheet:

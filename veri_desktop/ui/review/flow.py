@@ -44,7 +44,8 @@ def _counts(tx: Transaction, queue: Queue) -> tuple[Counts, Counts, Counts]:
     shown = queues.shown_counts(tx, queue, here)
     if shown is here or cached_items.any_offline(tx, queue.id):
         return here, shown, here
-    return here, shown, replace(here, pending=here.pending + shown.pending)
+    to_come = max(0, min(shown.pending, queues.left_here(here, shown) - here.open))
+    return here, shown, replace(here, pending=here.pending + to_come)
 
 
 def unsaved_amendments(tx: Transaction, queue_id: str, reviewer_id: str) -> list[int]:
@@ -72,6 +73,10 @@ class ReviewFlow:
             self.counts, self.shown, self.ahead = _counts(tx, self.queue)
             pace = reviews.recent_seconds(tx, queue_id, self._me, _PACE_SAMPLE)
         self._pace = deque(pace, _PACE_SAMPLE)
+
+    @property
+    def left(self) -> int:
+        return queues.left_here(self.counts, self.shown)
 
     @property
     def seconds_left(self) -> float | None:

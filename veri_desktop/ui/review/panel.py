@@ -70,7 +70,7 @@ class Panel(QFrame):
         self.dataset_button = context.button("Dataset", "target.dataset")
         self._extras = Wrapped(
             [
-                context.button("Correction", "review.correct"),
+                context.button("Correct", "review.correct"),
                 self.dataset_button,
                 context.button("Comment", "target.comment"),
             ]

@@ -209,7 +209,7 @@ class ReviewScreen(Screen):
 
     def _show_surroundings(self) -> None:
         queue, counts, sheet = self.flow.queue, self.flow.counts, self.flow.sheet
-        self.context.counts_changed.emit(queue.id, self.flow.shown)
+        self.context.counts_changed.emit(queue.id, self.flow.left)
         if not self.items.isHidden():
             self.items.follow(counts, sheet.item.position if sheet else 0)
         if sheet is None:
@@ -333,9 +333,10 @@ class ReviewScreen(Screen):
         self._edit()
 
     def _discard_correction(self) -> None:
-        self.sheet.draft.correction = None
+        if self.sheet.draft.correction is not None:
+            self.correction.discard()
+            self.context.said.emit("Discarded. To get it back, open the correction and undo there.")
         self.take_focus()
-        self._edit()
 
     def _pick_dataset(self) -> None:
         if self.viewer.span_id:
