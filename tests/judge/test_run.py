@@ -168,7 +168,7 @@ def test_a_server_without_structured_output_is_asked_plainly(workspace):
         ((429, {"error": {"code": "insufficient_quota", "message": "Pay up"}}), "Pay up", 1),
         ((429, "Tomorrow", {"retry-after": 86400}), "Tomorrow", 1),
         ((500, "Down"), "8 items in a row failed", 32),
-        (None, "could not be reached", 32),
+        (None, "was lost", 32),
     ],
 )
 def test_a_hopeless_endpoint_stops_the_run_early(workspace, reply, words, most_requests):
@@ -183,7 +183,9 @@ def test_a_hopeless_endpoint_stops_the_run_early(workspace, reply, words, most_r
 def test_an_endpoint_that_is_not_running_is_reported_at_once(workspace):
     with model_endpoint(None) as server:
         setup = Setup(workspace, 50, server)
-    with pytest.raises(VeriError, match="Check the address, and that it is running"):
+    with pytest.raises(
+        VeriError, match=f":{server.server_port} could not be reached.*it is running"
+    ):
         setup.run()
 
 

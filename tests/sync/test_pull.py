@@ -194,3 +194,13 @@ def test_a_server_s_names_are_made_to_fit_and_unversioned_configs_get_versions(c
             there = RemoteQueue(remote_id, settings, (RemoteConfig("c", "x/y", spec),))
             queue = queues.get(tx, cache.store_queue(tx, ana.connection.id, there))
     assert (queue.name, queue.pins[0].pin) == ("a-b-c-2", "x-y@2")
+
+
+def test_nothing_is_said_to_be_held_in_a_queue_that_has_gone(server, connect):
+    ana = connect()
+    ana.take(2)
+    assert [held.count for held in ana.status.offline.values()] == [2]
+    with server.database.write() as tx:
+        queues.delete(tx, server.queue.id)
+    ana.sync()
+    assert ana.status.offline == {}

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import random
+import ssl
 import time
 from typing import Any
 
@@ -11,7 +12,7 @@ import httpx
 from veri_desktop.domain.errors import Invalid, VeriError
 from veri_desktop.domain.wording import shortened
 from veri_desktop.judge.endpoint import Endpoint
-from veri_desktop.remotes.http import complaint, new_client, seconds_in
+from veri_desktop.remotes.http import complaint, new_client, not_connected, seconds_in
 
 ATTEMPTS = 4
 FIRST_WAIT_SECONDS = 1.0
@@ -69,13 +70,13 @@ class Client:
             except TimeoutError:
                 problem = f"{host} gave no reply in {self._seconds:g} seconds."
                 continue
-            except httpx.RequestError as error:
-                cause = self._without_key(str(error)) or "the connection was lost"
-                problem = f"{host} could not be reached: {cause.rstrip('.')}."
-                if isinstance(error, httpx.ConnectError) and not self._has_answered:
-                    raise Unusable(
-                        f"{problem} Check the address, and that it is running."
-                    ) from None
+            except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+                problem = str(not_connected(host, error, "that it is running"))
+                if not self._has_answered:
+                    raise Unusable(problem) from None
+                continue
+            except (httpx.RequestError, ssl.SSLError):
+                problem = f"The connection to {host} was lost."
                 continue
             if status == 200 or status in _REFUSED_ITEM:
                 return status, text

@@ -42,7 +42,7 @@ class Endpoint:
 
     @property
     def host(self) -> str:
-        return str(urlsplit(self.address).hostname)
+        return urlsplit(self.address).netloc
 
     @property
     def is_local(self) -> bool:

@@ -107,6 +107,8 @@ def run(
         kept = counted(running.outcome.verdicts, "verdict is", "verdicts are")
         raise Cancelled(f"Stopped. {kept} kept, and the next run carries on from there.") from None
     except Unusable as error:
+        if not running.outcome.verdicts:
+            raise VeriError(f"{error}\nNo verdict was stored.") from None
         kept = counted(running.outcome.verdicts, "verdict was", "verdicts were")
         raise VeriError(f"{error}\n{kept} stored. The next run carries on from there.") from None
     return running.outcome

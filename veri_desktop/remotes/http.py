@@ -114,7 +114,7 @@ class Http:
             )
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
             self.writes -= is_write
-            raise self._not_connected(error) from None
+            raise not_connected(self.host, error) from None
         except httpx.TimeoutException:
             raise Unreachable(f"{self.host} did not answer in time.") from None
         except (httpx.RequestError, ssl.SSLError):
@@ -185,19 +185,20 @@ class Http:
             "web_page",
         )
 
-    def _not_connected(self, error: Exception) -> Unreachable:
-        cause: BaseException | None = error
-        while cause and not isinstance(cause, ssl.SSLError):
-            cause = cause.__cause__ or cause.__context__
-        if isinstance(cause, ssl.SSLCertVerificationError):
-            why = str(getattr(cause, "verify_message", None) or cause).rstrip(".")
-            message = f"This computer does not trust the certificate of {self.host}: {why}."
-            return Unreachable(message, "certificate")
-        if cause:
-            return Unreachable(f"{self.host} does not speak https. Check the address.")
-        if isinstance(error, httpx.ProxyError):
-            return Unreachable(f"This computer’s proxy would not connect to {self.host}.")
-        return Unreachable(f"{self.host} could not be reached. Check the address and the network.")
+
+def not_connected(host: str, error: Exception, suspect: str = "the network") -> Unreachable:
+    cause: BaseException | None = error
+    while cause and not isinstance(cause, ssl.SSLError):
+        cause = cause.__cause__ or cause.__context__
+    if isinstance(cause, ssl.SSLCertVerificationError):
+        why = str(getattr(cause, "verify_message", None) or cause).rstrip(".")
+        message = f"This computer does not trust the certificate of {host}: {why}."
+        return Unreachable(message, "certificate")
+    if cause:
+        return Unreachable(f"{host} does not speak https. Check the address.")
+    if isinstance(error, httpx.ProxyError):
+        return Unreachable(f"This computer’s proxy would not connect to {host}.")
+    return Unreachable(f"{host} could not be reached. Check the address and {suspect}.")
 
 
 def complaint(text: str, secrets: Iterable[str] = ()) -> tuple[str | None, str]:

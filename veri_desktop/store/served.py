@@ -106,6 +106,7 @@ def finishers(tx: Transaction, queue_id: str, item_ids: Sequence[str]) -> dict[s
 
 def reviewed_items(tx: Transaction, queue_id: str, after: str, limit: int) -> dict[str, str]:
     """Target ids by item id, in order. One whose only review was undone counts too."""
+    its: ColumnElement[bool]
     if queues.counts(tx, queue_id).total <= _FEW:
         its = reviews.c.item_id.in_(select(items.c.id).where(items.c.queue_id == queue_id))
     else:  # Starting from the reviews spares a walk through the items that nobody has reached.

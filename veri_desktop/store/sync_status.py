@@ -8,8 +8,8 @@ from sqlalchemy import bindparam, func, select
 from veri_desktop.domain.remote import Connection
 from veri_desktop.store import connections
 from veri_desktop.store.database import Transaction
-from veri_desktop.store.sync_tables import outbox, remote_items, remote_queues
-from veri_desktop.store.tables import items
+from veri_desktop.store.sync_tables import outbox, remote_items
+from veri_desktop.store.tables import items, queues
 
 # A release is nobody's work, and a hold runs out without it.
 _ENTRIES = (
@@ -17,17 +17,14 @@ _ENTRIES = (
     .where(outbox.c.connection_id == bindparam("connection"), outbox.c.kind != "release")
     .group_by(outbox.c.state, outbox.c.kind)
 )
+_IN_USE = select(queues.c.id).where(
+    queues.c.connection_id == bindparam("connection"), queues.c.archived_at.is_(None)
+)
 _OFFLINE = (
     select(items.c.queue_id, func.count(), func.min(remote_items.c.held_until))
     .join_from(items, remote_items)
     .where(items.c.state == "open", remote_items.c.offline)
-    .where(
-        items.c.queue_id.in_(
-            select(remote_queues.c.queue_id).where(
-                remote_queues.c.connection_id == bindparam("connection")
-            )
-        )
-    )
+    .where(items.c.queue_id.in_(_IN_USE))
     .group_by(items.c.queue_id)
 )
 
