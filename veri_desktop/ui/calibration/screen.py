@@ -5,7 +5,6 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QStackedWidget
 
 from veri_desktop.domain.calibration import prompt_of
@@ -53,8 +52,13 @@ class CalibrationScreen(Screen):
         self.setLayout(column(self._stack))
         self.overview.tabs.currentChanged.connect(self._show_page)
         context.restyled.connect(self._redraw)
-        # The first page is built once the screen has been painted, while its figures load.
-        QTimer.singleShot(30, self, lambda: self.overview.chosen.ensurePolished())
+        self._figures.load(lambda _database, _report: None, self._begin)
+
+    def _begin(self, _nothing: None) -> None:
+        """The first page is built in a turn of the event loop of its own, before the loader's
+        imports compete for Python's lock and make that take four times as long."""
+        self.overview.chosen.ensurePolished()
+        self._load()
 
     def commands(self) -> Actions:
         if self.walker:
