@@ -55,7 +55,9 @@ def _milliseconds(start_ns: int | None, end_ns: int | None) -> float | None:
 
 def outline(content: Content) -> list[Span]:
     """Each span after its parent, siblings by start time. Empty if the record has no spans."""
-    return [Span(*row) for row in content.layout.get("spans", ())]
+    stored = (Span(*row) for row in content.layout.get("spans", ()))
+    # A layout is read as exact JSON, where a number such as 0.00001 is not yet a float.
+    return [span._replace(cost=float(span.cost)) if span.cost else span for span in stored]
 
 
 def detail(record: Json, span: Span) -> SpanDetail:

@@ -63,7 +63,7 @@ def _serve(window: MainWindow, request: dict[str, str | None]) -> None:
     try:
         if queue_id := request.get("queue"):
             window.review(queue_id)
-    except VeriError as error:
+    except Exception as error:  # Whatever one item does, the window must still open.
         failure = error
     if not window.current.name:
         window.go("queues")
@@ -72,7 +72,7 @@ def _serve(window: MainWindow, request: dict[str, str | None]) -> None:
     window.raise_()
     window.activateWindow()
     if failure:
-        window.show_error(failure)
+        sys.excepthook(type(failure), failure, failure.__traceback__)
     if file := request.get("file"):
         window.open_file(Path(file))
 

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QLabel
 from tests.support.build import CORRECT, make_queue
 from veri_desktop.domain import exact_json
 from veri_desktop.domain.targets import Content, Parts
+from veri_desktop.formats.importing import ImportOptions, import_file
 from veri_desktop.ui.content.json_model import JsonModel, Node
 from veri_desktop.ui.content.transcript import Transcript
 
@@ -284,6 +285,16 @@ def test_awkward_characters_break_no_view(ui, show):
 
 
 @pytest.mark.qt_no_exception_capture
+def test_a_fault_in_the_heading_never_leaves_the_last_item_on_screen(ui, show, monkeypatch):
+    viewer = show(reply("first"), reply("second"))
+    monkeypatch.setattr("sys.excepthook", lambda *_: None)
+    monkeypatch.setattr("veri_desktop.ui.review.screen.description_of", None)
+    ui.press("1 Enter")
+    assert "second" in viewer.conversation.toPlainText()
+    assert ui.screen.panel.counter.text() == "2 of 2"
+
+
+@pytest.mark.qt_no_exception_capture
 def test_a_view_that_fails_never_leaves_the_last_item_on_screen(ui, show, monkeypatch):
     viewer, faults = show(reply("first"), reply("second")), []
     monkeypatch.setattr("sys.excepthook", lambda kind, *_: faults.append(kind))
@@ -314,3 +325,12 @@ def test_find_lands_on_the_match_after_letters_whose_lower_case_is_longer(ui, sh
     ui.press("r /")
     ui.type("NEEDLE")
     assert viewer.exact.box.textCursor().selectedText() == "needle"
+
+
+def test_every_real_sample_is_read_in_every_view_and_completed(ui, workspace, samples):
+    for name in json.loads((samples / "expected.json").read_text(encoding="utf-8")):
+        queue = make_queue(workspace, 0, {"correct": CORRECT}, name=name)
+        import_file(workspace, samples / name, queue.id, ImportOptions(application=name))
+        screen = ui.review(queue)
+        ui.press("Home e Space e v v v p Down b b b Esc c Esc 1 Enter")
+        assert (ui.answers(queue, 1), screen.viewer.broken.isVisible()) == ([True], False), name

@@ -194,11 +194,16 @@ class ReviewScreen(Screen):
         self.setFocus()
         self.panel.notice.say("")
         self._pages.setCurrentWidget(self._item_page if sheet else self.end)
-        self._show_surroundings()
+        try:
+            # Before the rest, so that no fault leaves the last item beside this one's questions.
+            if sheet:
+                self.panel.show_sheet(sheet)
+                self.correction.hide()
+                self.viewer.show_target(sheet.target, sheet.parts)
+                self.correction.show_sheet(sheet, self.flow.queue.settings.dataset)
+        finally:
+            self._show_surroundings()
         if sheet:
-            self.panel.show_sheet(sheet)
-            self.correction.show_sheet(sheet, self.flow.queue.settings.dataset)
-            self.viewer.show_target(sheet.target, sheet.parts)
             if typing and sheet.answer(sheet.active) is None:
                 self._answering.focus_active()
             self._prepare_timer.start()
@@ -216,13 +221,13 @@ class ReviewScreen(Screen):
             self.end.show_state(queue, counts, self.flow.shown)
             return
         self.title.setText(queue.name)
-        self.details.setText(description_of(sheet.target))
         self.status.setText(_status_of(sheet))
         shown = self.context.preference("instructions", True)
         self.panel.show_instructions(queue.settings.instructions, shown=shown)
         self.panel.show_progress(sheet.item.position, self.flow.ahead, self.flow.seconds_left)
         self.comments.show_comments(sheet.comments, sheet.draft.comment)
         self.viewer.show_comment_count(len(sheet.comments))
+        self.details.setText(description_of(sheet.target))
 
     def _redraw(self) -> None:
         if self.isVisible() and self.flow.sheet:
