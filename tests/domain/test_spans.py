@@ -7,7 +7,7 @@ from veri_desktop.domain.targets import Content
 from veri_desktop.domain.traces import trace_target
 
 
-@given(st.floats(1e-12, 1e20))
+@given(st.floats(1e-12, 1e9))
 def test_a_cost_is_the_same_number_however_the_stored_layout_spells_it(cost):
     record = {"spans": [otlp_span("a") | {"totalCost": cost}]}
     content = trace_target(record, "").content

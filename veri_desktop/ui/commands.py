@@ -83,6 +83,7 @@ COMMANDS = (
     Command("traces.back", "Back to the list", ("Backspace",), "Traces"),
     Command("traces.previous", "Previous trace", ("Left",), "Traces"),
     Command("traces.next", "Next trace", ("Right",), "Traces"),
+    Command("scores.open", "Open the item", ("Enter",), "Scores"),
     Command("scores.previous", "Previous score config", ("[",), "Scores"),
     Command("scores.next", "Next score config", ("]",), "Scores"),
     Command("scores.source", "Next source", ("S",), "Scores"),

@@ -20,6 +20,7 @@ class Context(QObject):
     command = Signal(str)  # Runs a command by its id.
     review_requested = Signal(str)  # A queue's id.
     review_offered = Signal(str)  # The same, but only if the reviewer is not busy.
+    trace_requested = Signal(str, str)  # A target's id, and a title for it.
     changed = Signal()  # The workspace changed, so lists should be read again.
     counts_changed = Signal(str, int)  # A queue's id, and how many of its items are left.
     said = Signal(str)  # A passing message for the status bar.

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QStackedWidget
 from veri_desktop.domain.errors import NotFound, VeriError
 from veri_desktop.domain.wording import counted
 from veri_desktop.store.tables import LOCAL
-from veri_desktop.ui import theme, transfers
+from veri_desktop.ui import preloading, theme, transfers
 from veri_desktop.ui.commands import Actions
 from veri_desktop.ui.context import Context, Screen
 from veri_desktop.ui.keys import KeyRouter
@@ -31,6 +31,7 @@ from veri_desktop.ui.widgets.picker import Option, Picker
 log = logging.getLogger(__name__)
 
 _WATCH_MS = 1000
+_IDLE_MS = 400
 
 
 class MainWindow(QMainWindow):
@@ -64,6 +65,7 @@ class MainWindow(QMainWindow):
         context.command.connect(self.run)
         context.review_requested.connect(self.review)
         context.review_offered.connect(self._review_if_idle)
+        context.trace_requested.connect(self._open_trace)
         context.changed.connect(self.refresh)
         context.sync.news.connect(self.refresh)
         self._asked_for_key: set[str] = set()
@@ -73,6 +75,8 @@ class MainWindow(QMainWindow):
         self._watch = QTimer(self, interval=_WATCH_MS)
         self._watch.timeout.connect(self.notice_outside_changes)
         self._watch.start()
+        self._idle = QTimer(self, singleShot=True, interval=_IDLE_MS)
+        self._idle.timeout.connect(self._preload)
         self._take_place()
         context.sync.refresh()
         self.sidebar.refresh()
@@ -201,6 +205,21 @@ class MainWindow(QMainWindow):
         self.sidebar.select(place)
         self.context.sync.watch(place if isinstance(screen, ReviewScreen) else None)
         self._menus.show_for(screen.name)
+        self._idle.start()
+
+    def _preload(self) -> None:
+        """Someone who only reviews files never needs these, and is spared their memory."""
+        if self.context.sync.statuses:
+            preloading.preload(preloading.SERVER_WORK)
+        if self.current.name in ("traces", "scores", "datasets", "configs"):
+            preloading.preload(preloading.STATISTICS)
+
+    def _open_trace(self, target_id: str, title: str) -> None:
+        from veri_desktop.ui.traces.screen import TracesScreen
+
+        self.go("traces")
+        assert isinstance(self.current, TracesScreen)
+        self.current.open_trace(target_id, title)
 
     def refresh(self) -> None:
         self.context.sync.refresh()

@@ -51,3 +51,14 @@ def test_versions_on_one_scale_share_a_chart_and_another_scale_has_its_own(ui, w
     assert ui.screen.config.currentText() == "policy, up to version 2"
     assert ui.screen.distribution.bars() == {"False": [0.5, 0], "True": [0.5, 1]}
     assert len(ui.screen.entries) == 4
+
+
+def test_enter_opens_the_item_that_a_score_is_on(ui, workspace):
+    scored(workspace, [True, False, True])
+    settle(ui, "Ctrl+3")
+    ui.press("Down")
+    wanted = ui.screen.selected.score.target_id
+    settle(ui, "Enter")
+    assert (ui.screen.detail.isVisible(), ui.screen.detail.target.id) == (True, wanted)
+    ui.press("v Backspace")
+    assert ui.screen.table.hasFocus()

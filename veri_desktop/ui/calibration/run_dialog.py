@@ -13,6 +13,7 @@ from veri_desktop.domain.wording import counted
 from veri_desktop.judge.endpoint import Endpoint
 from veri_desktop.store import queues
 from veri_desktop.store.judging import Choice
+from veri_desktop.ui import preloading
 from veri_desktop.ui.calibration.parts import BoxRow, text_box
 from veri_desktop.ui.calibration.reading import comparable
 from veri_desktop.ui.context import Context
@@ -48,6 +49,7 @@ class RunDialog(Dialog):
         wanted: TraceFilter | None = None,
     ) -> None:
         super().__init__(parent, f"Run version {config.version} of “{config.name}”", "Check")
+        preloading.preload(preloading.JUDGING)
         self._context, self._config, self._window = context, config, parent.window()
         threads = config.spec.scope == "thread"
         self._wanted = wanted or TraceFilter(kinds=("thread" if threads else "trace",))

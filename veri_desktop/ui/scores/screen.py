@@ -114,6 +114,7 @@ class ScoresScreen(PagedScreen[ScoreRow]):
         self._choices: dict[str, _Choice] = {}
         self._charted: tuple[_Choice, Source | None] | None = None
         self._chart_loader = Loader(context.database, self, lambda _: self._show_charts([]))
+        table.doubleClicked.connect(self._open)
         self._reveal.hide()
         self._show_charts([])
         for box, length in ((self.config, 22), (self.source, 11)):
@@ -122,11 +123,17 @@ class ScoresScreen(PagedScreen[ScoreRow]):
 
     def commands(self) -> Actions:
         return {
+            "scores.open": self._open,
             "scores.reveal": self._ask_to_reveal,
             "scores.previous": partial(step_choice, self.config, -1),
             "scores.next": partial(step_choice, self.config, 1),
             "scores.source": partial(step_choice, self.source, 1),
         }
+
+    def _open(self) -> None:
+        if entry := self.selected:
+            title = entry.preview or entry.external_id
+            self.context.trace_requested.emit(entry.score.target_id, title)
 
     def leave(self) -> None:
         self._revealed = False

@@ -8,6 +8,7 @@ from veri_desktop.domain.errors import Invalid
 from veri_desktop.domain.remote import Connection
 from veri_desktop.remotes import kinds
 from veri_desktop.remotes.kinds import KINDS, Kind, Offer
+from veri_desktop.ui import preloading
 from veri_desktop.ui.context import Context
 from veri_desktop.ui.sync.working import WorkingDialog
 from veri_desktop.ui.widgets.basics import (
@@ -26,6 +27,7 @@ class ConnectDialog(WorkingDialog):
     def __init__(self, parent: QWidget, context: Context, known: Connection | None = None) -> None:
         title = f"The key for {known.name}" if known else "Connect a server"
         super().__init__(parent, context, title, "Connect")
+        preloading.preload(preloading.SERVER_WORK)
         self._known = known
         titles = {kind.name: kind.title for kind in KINDS.values()}
         self.kind = choice_box("Kind of server", titles, known and known.kind)

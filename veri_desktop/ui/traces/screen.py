@@ -217,8 +217,11 @@ class TracesScreen(PagedScreen[TraceRow]):
 
     def _open(self) -> None:
         if trace := self.selected:
-            self._show_detail(shown=True)
-            self.detail.open(trace.id, trace.name or trace.preview or trace.external_id)
+            self.open_trace(trace.id, trace.name or trace.preview or trace.external_id)
+
+    def open_trace(self, target_id: str, title: str) -> None:
+        self._show_detail(shown=True)
+        self.detail.open(target_id, title)
 
     def _step(self, offset: int) -> None:
         self.detail.post_comment()
