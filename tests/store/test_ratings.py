@@ -73,7 +73,8 @@ def test_an_amendment_that_was_undone_is_not_the_blind_answer(db, clock):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_answers_and_verdicts_equal_the_latest_scores_whatever_has_happened(db, clock, seed):
+def test_answers_equal_the_latest_scores_whatever_has_happened(db, clock, monkeypatch, seed):
+    monkeypatch.setattr("veri_desktop.store.ratings._STEP_CHARACTERS", 20**seed)
     history = History(db, clock, seed)
     history.go_on(150)
     with db.read() as tx:

@@ -222,7 +222,13 @@ def _column(joined: str | None, read: Callable[[str], float], kind: type) -> Arr
     while joined is not None and start <= len(joined):
         end = joined.find(_SEPARATOR, start + _STEP_CHARACTERS)
         end = len(joined) if end < 0 else end
-        parts.append(np.fromiter(map(read, joined[start:end].split(_SEPARATOR)), kind))
+        step = joined[start:end] + _SEPARATOR
+        first = step[: step.index(_SEPARATOR) + len(_SEPARATOR)]
+        times = len(step) // len(first)
+        if step == first * times:  # Answers come in long runs, and so do authors.
+            parts.append(np.full(times, read(first.removesuffix(_SEPARATOR)), kind))
+        else:
+            parts.append(np.fromiter(map(read, step.split(_SEPARATOR)[:-1]), kind))
         start = end + len(_SEPARATOR)
     return np.concatenate(parts)
 
