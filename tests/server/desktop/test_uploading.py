@@ -4,6 +4,7 @@ from veri_desktop.domain import wire
 from veri_desktop.domain.queues import QueueSettings
 from veri_desktop.domain.score_configs import ConfigSpec, numbered_labels
 from veri_desktop.domain.targets import Content
+from veri_desktop.domain.traces import source_of, trace_target
 
 
 def test_an_admin_publishes_a_queue_and_answers_begun_on_an_old_version_count(admin, ana):
@@ -49,9 +50,19 @@ def test_an_upload_that_could_not_be_opened_later_is_refused_whole(admin):
         ("{}", "[]"),
         ("{}", '{"input": 1}'),
         ("{}", '{"spans": [1]}'),
+        ("{}", '{"spans": [["a", null, 0, "chat", "llm", "1", 2, "ok", 3, 4, null, []]]}'),
     ]:
         bad = {"external_id": "bad", "content": {"source": source, "layout": layout}}
         response = admin.post("/v1/desktop/targets", json={"targets": [good, bad]})
         assert refusal(response) == (400, "invalid")
         assert "“bad”" in response.text
     assert ok(admin.get("/v1/deployments/app/traces"))["data"] == []
+
+
+def test_a_trace_s_own_layout_passes_those_checks(admin):
+    span = {"traceId": "a" * 32, "spanId": "b" * 16, "startTimeUnixNano": "1750000000000000001"}
+    record = {"spans": [span]}
+    content = wire.PackedContent.of(trace_target(record, source_of(record)).content)
+    upload = wire.Upload(targets=[wire.UploadedTarget(external_id="t", content=content)])
+    assert "1750000000000000001" in content.layout
+    assert ok(send(admin.post, "/v1/desktop/targets", upload))["new_targets"] == 1

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from fastapi import Response
 
-from veri_desktop.domain import exact_json, spans, wire
+from veri_desktop.domain import exact_json, wire
 from veri_desktop.domain.conversation import gist_of
 from veri_desktop.domain.errors import Conflict, Forbidden, Invalid
 from veri_desktop.domain.reviews import NewScore
@@ -17,6 +17,7 @@ from veri_desktop.domain.targets import (
     content_digest,
 )
 from veri_desktop.domain.wording import printable, shortened
+from veri_desktop.formats import pack_format
 from veri_desktop.server.access import Caller
 from veri_desktop.server.errors import TooLarge
 from veri_desktop.server.routing import SENDERS, plain, reply, router
@@ -30,9 +31,10 @@ senders = router(SENDERS, wire.PREFIX)
 def _content(sent: wire.UploadedTarget) -> Content:
     given = [name for name in ("input", "output", "expected") if name in sent.model_fields_set]
     if sent.content:
-        layout = exact_json.loads(sent.content.layout)
-        exact_json.loads(sent.content.source)
-        return Content(printable(sent.content.source), layout)
+        source, layout = printable(sent.content.source), sent.content.layout
+        exact_json.loads(layout)
+        # It comes from outside just as a pack's item does, so it gets the same checks.
+        return pack_format.Item.model_construct(source=source, layout=layout).read()[0]
     if not given:
         raise Invalid("It needs content, or an input or output.")
     return Content.of(**{name: getattr(sent, name) for name in given})
@@ -42,10 +44,7 @@ def _new_target(sent: wire.UploadedTarget) -> NewTarget:
     which = f"The target “{shortened(sent.external_id, 120)}” cannot be stored."
     try:
         content = _content(sent)
-        # Whatever is stored must open later, blind or not, for whoever is given it.
-        content.read(blind=True)
         parts = content.read()
-        spans.outline(content)
     except Invalid as error:
         raise Invalid(f"{which} {error}") from None
     except (AttributeError, LookupError, TypeError):
