@@ -16,7 +16,7 @@ from veri_desktop.store import queues
 from veri_desktop.store.workspace import FILE_NAME, open_workspace
 
 QUIET_SECONDS = 0.8  # With no change for this long, a step is over.
-CURSOR_PIXELS = 40  # A blinking cursor is no change.
+CURSOR_PIXELS = 8  # A blinking cursor is no change.
 ABOVE_STATUS_BAR = HEIGHT - 30
 READING = (
     ("browse", "Right"),
@@ -79,7 +79,9 @@ class Watched:
         self.screen, self._log = screen, log
 
     def _frame(self):
-        return np.frombuffer(self.screen.pixels(height=ABOVE_STATUS_BAR), np.uint32)
+        """Every sixth row, as reading them all would slow the window that is being timed."""
+        rows = (self.screen.pixels(top=top) for top in range(0, ABOVE_STATUS_BAR, 6))
+        return np.frombuffer(b"".join(rows), np.uint32)
 
     def longest_stall(self, since):
         stalls = (map(float, line.split()) for line in self._log.read_text().splitlines())

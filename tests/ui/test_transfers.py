@@ -1,6 +1,7 @@
 """Files in and out, through the window."""
 
 import json
+from pathlib import Path
 
 import pytest
 import xlsxwriter
@@ -146,3 +147,8 @@ def test_a_workbooks_sheet_can_be_chosen(ui, tmp_path, settle, qtbot):
     ui.press("End Enter")
     settle()
     assert ui.screen.sheet.parts.output == "April"
+
+
+def test_the_workspaces_own_files_are_not_opened_as_data(ui, workspace):
+    drop(ui, Path(f"{workspace.location}-shm"))
+    assert "is the workspace itself" in ui.dialog.message.text()

@@ -36,6 +36,11 @@ def replacing(path: Path, database: Database) -> Iterator[IO[bytes]]:
 def _check(path: Path, database: Database) -> None:
     if path.exists() and not path.is_file():
         raise Invalid(f"{path} is not a file. Name a file to write.")
+    refuse_workspace(path, database)
+
+
+def refuse_workspace(path: Path, database: Database) -> None:
+    """Even reading one of its files, other than through SQLite, would drop SQLite's locks."""
     if isinstance(database.location, Path) and path.exists():
         own = database.location.resolve()
         companions = (f for f in own.parent.iterdir() if f.name.startswith(own.name))

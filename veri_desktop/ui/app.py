@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+from contextlib import closing
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer
@@ -11,6 +12,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from veri_desktop.domain.errors import StorageError, VeriError
 from veri_desktop.store import queues
+from veri_desktop.store.staying_open import staying_open
 from veri_desktop.store.workspace import data_folder, open_workspace
 from veri_desktop.ui import faults, theme, transfers
 from veri_desktop.ui.application import Application
@@ -36,7 +38,7 @@ def run(file: Path | None = None, queue: str | None = None) -> int:
         _say_why_it_cannot_start(app, error)
         raise
     instance = SingleInstance(data_folder())
-    try:
+    with staying_open(database), closing(instance):
         with database.read() as tx:
             queue_id = queues.find(tx, queue).id if queue else None
         request = {"file": str(file) if file else None, "queue": queue_id}
@@ -53,9 +55,6 @@ def run(file: Path | None = None, queue: str | None = None) -> int:
         gc.freeze()  # What is loaded stays, so the collector need not pause to look through it.
         gc.enable()
         return app.exec()
-    finally:
-        instance.release()
-        database.close()
 
 
 def _serve(window: MainWindow, request: dict[str, str | None]) -> None:

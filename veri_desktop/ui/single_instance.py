@@ -42,7 +42,7 @@ class SingleInstance(QObject):
         self._server.listen(self._address)
         return True
 
-    def release(self) -> None:
+    def close(self) -> None:
         self._server.close()
         self._lock.unlock()
 

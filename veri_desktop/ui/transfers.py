@@ -40,10 +40,16 @@ def choose_import(parent: QWidget, context: Context, queue_id: str | None = None
 
 
 def open_file(parent: QWidget, context: Context, path: Path, queue_id: str | None = None) -> None:
+    from veri_desktop.formats.atomic import refuse_workspace
     from veri_desktop.formats.packs import is_pack
     from veri_desktop.ui.importing.dialog import ImportDialog
     from veri_desktop.ui.packs import open_pack
 
+    try:
+        refuse_workspace(path, context.database)
+    except VeriError as error:
+        report_error(parent, context, f"{path.name} was not opened", error)
+        return
     if is_pack(path):
         open_pack(parent, context, path)
     else:
