@@ -15,7 +15,7 @@ from tests.support.server import server_process
 from veri_desktop.store import queues
 from veri_desktop.store.workspace import FILE_NAME, open_workspace
 
-QUIET_SECONDS = 0.8  # With no change for this long, a step is over.
+QUIET_SECONDS = 1.2  # With no change for this long, a step is over.
 CURSOR_PIXELS = 8  # A blinking cursor is no change.
 ABOVE_STATUS_BAR = HEIGHT - 30
 READING = (

@@ -12,6 +12,7 @@ import os
 import shutil
 import statistics
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks import commands, screens
@@ -31,19 +32,26 @@ def print_table(columns, cell):
         print(f"{name:58}" + "".join(f"{cell(column[name]):24}" for column in columns.values()))
 
 
+@contextmanager
+def copy_of(built, scratch):
+    home = shutil.copytree(built, scratch / "home")
+    os.sync()
+    yield home
+    shutil.rmtree(home)
+
+
 def time_workspaces(screen, scratch, options):
     steps, lines = {}, {}
     for count in (1000, options.items):
-        built, home = (options.keep or scratch) / f"built-{count}", scratch / f"home-{count}"
+        built = (options.keep or scratch) / f"built-{count}"
         if not built.exists():
             build(built, count)
-        shutil.copytree(built, home)
-        os.sync()
         if "screens" in options.parts:
-            steps[f"{count:,} items"] = screens.measure(screen, home, count)
+            with copy_of(built, scratch) as home:
+                steps[f"{count:,} items"] = screens.measure(screen, home, count)
         if "commands" in options.parts:
-            lines[f"{count:,} items"] = commands.measure(home)
-        shutil.rmtree(home)
+            with copy_of(built, scratch) as home:
+                lines[f"{count:,} items"] = commands.measure(home)
     for columns, cell in ((steps, str), (lines, "{:.2f} s".format)):
         if columns:
             print_table(columns, cell)

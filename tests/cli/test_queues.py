@@ -22,7 +22,9 @@ def test_a_queue_from_creation_to_deletion(veri, stocked, tmp_path):
 
 def test_adding_by_score_name_filter_and_sample(veri, stocked):
     assert "Would add 3 items" in veri("queues add q --from-evaluator tone --failed --count")
-    veri("queues add q --from-evaluator tone --failed --deployment shop --limit 2")
+    latest = "queues add q --from-evaluator tone --failed --deployment shop --limit 2"
+    assert veri(f"{latest} --count --json")["matching"] == 3
+    assert veri(latest).strip() == "Added 2 items to “q”: 2 chosen, 0 already there."
     outcome = veri("queues add q --request-id r2 --request-id r9 --span t:c --json")
     assert (outcome["added"], outcome["already_present"]) == (2, 1)
     veri("queues add q --search '\"hello 5\"' --score-config tone --min-score 2")

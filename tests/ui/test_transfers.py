@@ -41,12 +41,14 @@ def totals(workspace):
         return {s.queue.name: s.counts.total for s in queues.summaries(tx)}
 
 
-def test_one_key_leads_from_a_first_launch_to_the_sample_queues_first_item(ui, workspace):
+def test_one_key_leads_from_a_first_launch_to_the_sample_queues_first_item(ui, workspace, settle):
     ui.press("Enter")
+    settle()
     assert (ui.position, totals(workspace)) == (1, {"sample": 30})
     assert "invented" in ui.screen.panel.instructions.toPlainText()
     ui.press("1 1 1 Enter")
     ui.command("sample queue")
+    settle()
     assert (ui.position, totals(workspace)) == (2, {"sample": 30})
 
 
@@ -73,7 +75,7 @@ def test_a_real_file_is_reviewed_and_exported_without_the_mouse(ui, samples, tmp
     assert ui.status.startswith("Exported 86 items")
 
 
-def test_a_dropped_file_is_previewed_and_its_fields_can_be_chosen(ui, tmp_path):
+def test_a_dropped_file_is_previewed_and_its_fields_can_be_chosen(ui, tmp_path, settle):
     drop(ui, write_lines(tmp_path / "chat.jsonl", [{"input": "q", "output": "a", "draft": "b"}]))
     box = ui.dialog.fields["output_field"]
     assert box.currentText() == "output (found)"
@@ -81,6 +83,7 @@ def test_a_dropped_file_is_previewed_and_its_fields_can_be_chosen(ui, tmp_path):
     ui.press("End")
     assert ui.dialog.view.toPlainText().split()[-1] == "b"
     ui.press("Enter")
+    settle()
     assert (ui.screen.flow.queue.name, ui.screen.sheet.parts.output) == ("chat", "b")
 
 
@@ -91,6 +94,7 @@ def test_a_broken_line_is_named_and_skipped_only_by_choice(
     good = {"input": "q", "output": "a"}
     drop(ui, write_lines(tmp_path / "bad.jsonl", [good, '{"input": ', good]))
     ui.press("Enter")
+    settle()
     assert "Line 2" in ui.dialog.message.text()
     ui.press(key)
     settle()
@@ -126,12 +130,13 @@ def test_reviewing_goes_on_during_a_long_import_which_can_be_cancelled(
     assert (ui.screen.flow.queue.id, ui.position) == (queue.id, 2)
 
 
-def test_a_file_in_another_encoding_opens_once_that_is_chosen(ui, tmp_path):
+def test_a_file_in_another_encoding_opens_once_that_is_chosen(ui, tmp_path, settle):
     (tmp_path / "excel.csv").write_bytes("input;output\r\nCafé?;Très bien\r\n".encode("cp1252"))
     drop(ui, tmp_path / "excel.csv")
     assert "UTF-8" in ui.dialog.notice.text()
     ui.dialog.encoding.setFocus()
     ui.press("Down Enter")
+    settle()
     assert ui.screen.sheet.parts.output == "Très bien"
 
 

@@ -89,9 +89,10 @@ def add(
         say_json(outcome)
         return
     new = counted(outcome["chosen"] - outcome["already_present"], "item")
+    matched = "" if outcome["matching"] is None else f"{outcome['matching']:,} matched, "
     say(
-        f"{'Would add' if count else 'Added'} {new} to “{queue.name}”: {outcome['matching']:,} "
-        f"matched, {outcome['chosen']:,} chosen, {outcome['already_present']:,} already there."
+        f"{'Would add' if count else 'Added'} {new} to “{queue.name}”: {matched}"
+        f"{outcome['chosen']:,} chosen, {outcome['already_present']:,} already there."
     )
 
 
@@ -103,13 +104,15 @@ def _add_matches(
     limit: int | None,
     *,
     only_count: bool,
-) -> dict[str, int]:
+) -> dict[str, Any]:
     from veri_desktop.store import filling, search
 
     with progress_line() as report:
         if wanted.search:
             search.update_index(workspace, report)
-        plan = filling.plan(workspace, queue.id, wanted, sample, limit, report)
+        plan = filling.plan(
+            workspace, queue.id, wanted, sample, limit, report, count_all=only_count
+        )
         added = 0 if only_count else filling.fill(workspace, queue.id, plan, report)
     chosen = len(plan.target_ids)
     present = plan.already_present if only_count else chosen - added
@@ -118,7 +121,7 @@ def _add_matches(
 
 def _add_named(
     workspace: Database, queue: Queue, named: Named, application: str | None
-) -> dict[str, int]:
+) -> dict[str, Any]:
     from veri_desktop.store import filling
 
     fields = [{"request_id": name} for name in named.request_id or ()]

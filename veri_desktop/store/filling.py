@@ -16,8 +16,10 @@ Whenever a score had a part in the choice, `by_score` is true.
 import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Text, cast, exists, func, literal, select
@@ -43,7 +45,7 @@ _Strata = defaultdict[str, list[tuple[bytes, str]]]  # Ranks with target ids.
 class Plan:
     """What `fill` would add: the count to show first."""
 
-    matching: int
+    matching: int | None  # None if it stopped looking at the limit.
     already_present: int  # Of `target_ids`.
     target_ids: list[str]
     selection: dict[str, Any]
@@ -63,8 +65,11 @@ def plan(
     sample: Sample | None = None,
     limit: int | None = None,
     report: Report = silently,
+    *,
+    count_all: bool = True,
 ) -> Plan:
     """Chooses among the matches that the queue takes, and changes nothing. Bulk work."""
+    stop_at = None if count_all or sample else limit
     with database.read() as tx:
         queue = queues.get(tx, queue_id)
         kinds = tuple(filter(queue.takes, wanted.kinds)) or (queue.settings.target_type,)
@@ -75,9 +80,9 @@ def plan(
             targets.c.connection_id == queue.connection_id,
             exists().where(contents.c.target_id == targets.c.id),
         )
-        rows = browsing.matches(database, tx, wanted, columns, None, report)
-        populations, strata = _first_of_each(rows, sample, limit)
-        matching = populations.total()
+        with closing(browsing.matches(database, tx, wanted, columns, None, report)) as rows:
+            populations, strata = _first_of_each(islice(rows, stop_at), sample, limit)
+        matching = None if populations.total() == stop_at else populations.total()
         how: dict[str, Any] = {
             "by": "scores" if wanted.score else "filter",
             "by_score": bool(wanted.score) or (by or "").startswith("score:"),

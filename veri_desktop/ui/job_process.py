@@ -28,11 +28,15 @@ def back_up_workspace(database: Database, *, report: Report) -> Path:
     return back_up(Path(database.location), "manual", report)
 
 
-def work_in_child(
-    pipe: Connection, location: Path | str, work: Callable[..., Any], arguments: tuple[Any, ...]
-) -> None:
+def work_in_child(*job: Any) -> None:
     if hasattr(os, "nice"):
         os.nice(5)
+    do_job(*job)
+
+
+def do_job(
+    pipe: Connection, location: Path | str, work: Callable[..., Any], arguments: tuple[Any, ...]
+) -> None:
     next_report = 0.0
 
     def report(progress: Progress) -> None:
@@ -54,5 +58,5 @@ def work_in_child(
         outcome = ("error", error)
     except Exception:
         outcome = ("crash", traceback.format_exc())
-    with suppress(OSError):  # The window has closed.
+    with pipe, suppress(OSError):  # The window has closed.
         pipe.send(outcome)

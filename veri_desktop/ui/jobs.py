@@ -5,7 +5,8 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from threading import Thread
+from typing import TYPE_CHECKING, Any, Literal
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -29,7 +30,8 @@ class Job:
     arguments: tuple[Any, ...]
     on_result: Callable[[Any], object]
     on_error: Callable[[VeriError], object]
-    quick: bool = False  # Over sooner than a process could start, so it needs none.
+    # Work that ends sooner than a process could start has a thread, or is too slight even for that.
+    runs_in: Literal["process", "thread", "place"] = "process"
 
 
 class JobRunner(QObject):
@@ -41,8 +43,8 @@ class JobRunner(QObject):
         super().__init__(parent)
         self._database = database
         self._waiting: deque[Job] = deque()
-        self._child: tuple[BaseProcess, Connection] | None = None
-        self._timer = QTimer(self, interval=30)
+        self._child: tuple[BaseProcess | Thread, Connection] | None = None
+        self._timer = QTimer(self, interval=10)
         self._timer.timeout.connect(self._poll)
         self.progress = Progress(0, "")
 
@@ -51,7 +53,7 @@ class JobRunner(QObject):
         return self._waiting[0] if self._waiting else None
 
     def start(self, job: Job) -> None:
-        if not job.quick or self._waiting:
+        if job.runs_in != "place" or self._waiting:
             self._waiting.append(job)
             self._start_next()
             return
@@ -66,15 +68,20 @@ class JobRunner(QObject):
         if self._waiting and not self._child:
             import multiprocessing
 
-            from veri_desktop.ui.job_process import work_in_child
+            from veri_desktop.ui.job_process import do_job, work_in_child
 
             job, context = self._waiting[0], multiprocessing.get_context("spawn")
             ours, theirs = context.Pipe()
             arguments = (theirs, self._database.location, job.work, job.arguments)
-            process = context.Process(target=work_in_child, args=arguments, daemon=True)
-            process.start()
-            theirs.close()
-            self._child, self.progress = (process, ours), Progress(0, "")
+            worker: BaseProcess | Thread
+            if job.runs_in == "thread":
+                worker = Thread(target=do_job, args=arguments, daemon=True)
+                worker.start()
+            else:
+                worker = context.Process(target=work_in_child, args=arguments, daemon=True)
+                worker.start()
+                theirs.close()
+            self._child, self.progress = (worker, ours), Progress(0, "")
             self._timer.start()
         self.changed.emit()
 
@@ -124,9 +131,10 @@ class JobRunner(QObject):
         """Ends all work with no callbacks. What it leaves hidden is swept at the next start."""
         self._waiting.clear()
         if self._child:
-            process = self._child[0]
+            worker = self._child[0]
             self.cancel()
-            process.join(patience_seconds)
-            process.kill()
-            process.join()
+            worker.join(patience_seconds)
+            if not isinstance(worker, Thread):
+                worker.kill()
+                worker.join()
             self._forget_child()

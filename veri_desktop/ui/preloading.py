@@ -4,8 +4,9 @@ import sys
 from importlib import import_module
 from threading import Thread
 
-# Each takes about a tenth of a second, mostly for httpx or NumPy.
+# Each takes up to a tenth of a second.
 SERVER_WORK = ("sync.managing", "sync.connecting", "sync.results")
+FILES = ("formats.packs", "formats.previewing")
 JUDGING = ("judge.run",)
 STATISTICS = ("store.calibration", "store.cases")
 

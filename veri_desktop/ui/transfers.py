@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QWidget
 from veri_desktop.domain.errors import Cancelled, VeriError
 from veri_desktop.domain.wording import counted
 from veri_desktop.store import bulk, queues
+from veri_desktop.ui import preloading
 from veri_desktop.ui.context import Context
 from veri_desktop.ui.jobs import Job
 from veri_desktop.ui.widgets.dialogs import Question, choose_file
@@ -24,18 +25,19 @@ _READABLE = [
     "Any file (*)",
 ]
 _WRITABLE = ["JSON lines (*.jsonl)", "Excel workbook (*.xlsx)", "Comma-separated values (*.csv)"]
-_QUICK_BYTES = 200_000
+_SMALL_BYTES = 200_000
 
 
-def is_quick(path: Path) -> bool:
+def is_small(path: Path) -> bool:
     return (
         path.is_file()
         and path.suffix.lower() not in (".gz", ".xlsx", ".veripack")
-        and path.stat().st_size < _QUICK_BYTES
+        and path.stat().st_size < _SMALL_BYTES
     )
 
 
 def choose_import(parent: QWidget, context: Context, queue_id: str | None = None) -> None:
+    preloading.preload(preloading.FILES)
     choose_file(parent, "Open a file", _READABLE, lambda p: open_file(parent, context, p, queue_id))
 
 
@@ -100,10 +102,8 @@ def start_import(
         report_error(parent, context, f"{path.name} was not imported", error)
         give_up()
 
-    arguments = (path, queue_id, options)
-    context.jobs.start(
-        Job(f"Importing {path.name}", import_file, arguments, on_result, on_error, is_quick(path))
-    )
+    job = Job(f"Importing {path.name}", import_file, (path, queue_id, options), on_result, on_error)
+    context.jobs.start(replace(job, runs_in="thread") if is_small(path) else job)
 
 
 def choose_export(parent: QWidget, context: Context, queue_id: str) -> None:

@@ -292,6 +292,7 @@ class MainWindow(QMainWindow):
         self.context.restyled.emit()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        preloading.preload(preloading.FILES)
         event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
 
     def dropEvent(self, event: QDropEvent) -> None:

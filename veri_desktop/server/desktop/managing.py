@@ -83,7 +83,7 @@ def fill_queue(call: Caller, queue: str, body: wire.Filling) -> Response:
         plan.selection["user"] = call.user.name
         added = filling.fill(database, queue_id, plan)
     present = len(plan.target_ids) - added
-    return reply(wire.Filled(matching=plan.matching, added=added, already_present=present))
+    return reply(wire.Filled(matching=plan.matching or 0, added=added, already_present=present))
 
 
 @admins.get("/users", response_model=wire.UserList)

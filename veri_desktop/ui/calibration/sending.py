@@ -69,7 +69,14 @@ def _send(
 
     on_error = partial(report_failure, window, context, f"They were not all added to “{name}”")
     context.jobs.start(
-        Job(f"Adding to {name}", work, (name, *arguments), on_result, on_error, quick)
+        Job(
+            f"Adding to {name}",
+            work,
+            (name, *arguments),
+            on_result,
+            on_error,
+            "place" if quick else "process",
+        )
     )
 
 

@@ -1,6 +1,7 @@
 """Shows what a file holds, and asks which fields to review and what to ask about them."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -132,10 +133,9 @@ class ImportDialog(Dialog):
             ScoreFieldsDialog(self, self._context, self._preview.fields, self._score_fields)
 
     def _read(self) -> None:
-        arguments, quick = (preview, self._path, self._options()), transfers.is_quick(self._path)
-        self._jobs.start(
-            Job("", without_workspace, arguments, self._show_preview, self._show_failure, quick)
-        )
+        arguments = (preview, self._path, self._options())
+        job = Job("", without_workspace, arguments, self._show_preview, self._show_failure)
+        self._jobs.start(replace(job, runs_in="place") if transfers.is_small(self._path) else job)
 
     def _show_failure(self, error: VeriError) -> None:
         self.notice.say(str(error))

@@ -99,7 +99,7 @@ class PeopleDialog(Dialog):
             self.jobs.start(Job("", getattr(managing, name), arguments, ended, ended))
         else:
             change = (lambda tx: _HERE[name](tx, *arguments),)
-            self.jobs.start(Job("", _here, change, ended, ended, quick=True))
+            self.jobs.start(Job("", _here, change, ended, ended, "place"))
 
     def _show(self, people: list[User]) -> None:
         self._people = people

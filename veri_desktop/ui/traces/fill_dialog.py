@@ -174,7 +174,14 @@ class FillDialog(Dialog):
         """A job with no title only counts."""
         arguments = (*self._asked(), not title)
         if self._server is None:
-            return Job(title, local_fill.fill_queue, arguments, on_result, on_error, self._few)
+            return Job(
+                title,
+                local_fill.fill_queue,
+                arguments,
+                on_result,
+                on_error,
+                "place" if self._few else "process",
+            )
         from veri_desktop.sync.managing import fill_queue
 
         return Job(title, fill_queue, (*arguments, self._context.sync.keys), on_result, on_error)

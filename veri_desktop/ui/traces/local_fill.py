@@ -27,4 +27,4 @@ def fill_queue(
     added = len(plan.target_ids) - plan.already_present
     if not only_count:
         added = filling.fill(database, queue_id, plan, report)
-    return Tally(plan.matching, added, plan.already_present)
+    return Tally(plan.matching or 0, added, plan.already_present)
