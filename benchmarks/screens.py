@@ -92,7 +92,7 @@ class Watched:
         *earlier, last = keys.split()
         for key in earlier:
             self.screen.press(key)
-            time.sleep(0.05)
+            time.sleep(0.15)
         shown, started, changes = self._frame(), time.monotonic(), []
         self.screen.press(last)
         while time.monotonic() < max(changes, default=started) + QUIET_SECONDS:
@@ -137,6 +137,7 @@ def measure(screen, home, count):
         figures = window.steps(STEPS)
         figures["choose where to export"] = window.step("Control_L+e")
         screen.type(str(exported))
+        time.sleep(1)
         figures["export everything"] = window.until("Return", exported.exists)
         screen.launch(home, source).wait()  # A second launch hands the file to the first.
         time.sleep(3)

@@ -77,3 +77,13 @@ def test_an_index_left_by_another_workspace_is_not_believed(tmp_path):
         assert ids(db, search=word) == [1]
         db.close()
         Path(db.location).unlink()
+
+
+def test_the_start_of_a_word_finds_the_same_however_many_words_share_it(workspace, tmp_path):
+    words = [f"{start}{n}" for start in ("ab", "é", "abz") for n in range(23)] + ["ab", "aa", "ac"]
+    records = [{"id": n, "input": word} for n, word in enumerate(words)]
+    import_file(workspace, write_lines(tmp_path / "a.jsonl", records), None, ImportOptions())
+    search.update_index(workspace)
+    for start in ("a", "ab", "ab1", "ab2", "ab22", "ab222", "abz", "abz1", "é", "é1", "zz"):
+        wanted = [n for n, word in enumerate(words) if word.startswith(start)]
+        assert ids_for(workspace, start) == wanted[::-1], start

@@ -19,13 +19,16 @@ from veri_desktop.store.steering import ROWID
 from veri_desktop.store.tables import batches, targets
 
 _STEP = 5000
+_MOST_NAMED = 16
 _UPDATED = type_coerce(targets.c.updated_at, BigInteger)
 _SCHEMA = """
 PRAGMA journal_mode=WAL;
 CREATE VIRTUAL TABLE IF NOT EXISTS words USING
     fts5(text, content='', detail=none, columnsize=0, tokenize=ascii);
 CREATE TABLE IF NOT EXISTS reach (last_row, last_target, updated_at);
+CREATE VIRTUAL TABLE temp.vocabulary USING fts5vocab(main, words, instance);
 """
+_NEXT_WORD = "SELECT term FROM vocabulary WHERE term >= ? LIMIT 1"
 _ROWS = """
 SELECT json_group_array(number), count(*), min(number) FROM
     (SELECT rowid AS number FROM words(?) WHERE rowid <= ? ORDER BY rowid DESC LIMIT ?)
@@ -52,9 +55,20 @@ class Index:
 
     def rows(self, words: list[tuple[str, bool]], highest: int, limit: int) -> tuple[str, int]:
         """A JSON list of the rows with all these words, from `highest` down; and how far down."""
-        match = " ".join(f'"{word}"{"*" * is_start}' for word, is_start in words)
+        match = " AND ".join(self._starting(w) if is_start else f'"{w}"' for w, is_start in words)
         rows, count, lowest = self.connection.execute(_ROWS, (match, highest, limit)).fetchone()
         return rows, lowest if count == limit else 0
+
+    def _starting(self, start: str) -> str:
+        """SQLite reads all of a prefix's rows before giving one, so this names its few words."""
+        found: list[str] = []
+        while len(found) < _MOST_NAMED:
+            after = f"{found[-1]}\x01" if found else start
+            (word,) = self.connection.execute(_NEXT_WORD, (after,)).fetchone() or ("",)
+            if not word.startswith(start):
+                return "({})".format(" OR ".join(f'"{word}"' for word in found or [start]))
+            found.append(word)
+        return f'"{start}"*'
 
 
 def changed_rows(tx: Transaction, reach: Reach) -> list[int]:

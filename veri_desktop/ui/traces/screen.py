@@ -73,7 +73,7 @@ class TracesScreen(PagedScreen[TraceRow]):
         for place, share in enumerate((5, 2, 2)):
             bar.setStretch(place, share)
         self.add_to_header(frame(bar))
-        self._pause = QTimer(self, singleShot=True, interval=120)
+        self._pause = QTimer(self, singleShot=True, interval=50)
         self._pause.timeout.connect(self._read_bar)
         self.search.textChanged.connect(lambda: self._pause.start())
         self.application.activated.connect(self._read_bar)
