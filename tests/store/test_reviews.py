@@ -1,6 +1,7 @@
 import json
 import random
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 
 import pytest
@@ -205,6 +206,24 @@ def test_a_revision_records_that_a_verdict_had_been_seen_even_after_undo(db):
     finish(db, queue, 1)
     with db.read() as tx:
         assert reviews.standing(tx, review.item_id, review.reviewer_id).verdict_seen
+
+
+def test_a_cursor_misses_none_of_a_persons_reviews_that_race(db):
+    queue = make_queue(db, reviews_per_item=2)
+    me, found = finish(db, queue, 3).reviewer_id, []
+
+    def read_on():
+        with db.read() as tx:
+            found.extend(
+                reviews.changed_since(tx, queue.id, me, after=found[-1][0] if found else 0)
+            )
+
+    with ThreadPoolExecutor(1) as pool, db.write() as tx:
+        reviews.submit(tx, queue, review_of(tx, queue, 1))
+        wait([pool.submit(finish, db, queue, 2)], timeout=0.3)  # It may have to wait its turn.
+        read_on()
+    read_on()
+    assert len(found) == 3
 
 
 def test_a_note_with_characters_a_database_refuses_is_kept_readable(db):

@@ -120,6 +120,25 @@ def test_verdicts_that_were_asked_for_count_once_beside_the_results(server, lead
     ]
 
 
+@pytest.mark.parametrize("blind", [True, False])
+def test_a_colleague_s_answer_that_was_not_blind_does_not_become_so_here(server, lead, blind):
+    with server.database.write() as tx:
+        server.queue = queues.update(
+            tx, server.queue.id, server.queue.settings.changed(blind=blind)
+        )
+    label(server, 1, False, "ben", verdict_seen=True)
+    judge(server, 1, True)
+    lead.sync()
+    lead.take(1)
+    if blind:
+        flow = lead.review()
+        flow.open(1)
+        flow.reveal_verdicts()
+        lead.sync()
+    assert figures(lead.database) == figures(server.database)
+    assert figures(lead.database)[-1] == 1
+
+
 def test_a_judge_is_written_on_the_server_and_run_here(server, lead, connect):
     for position in range(1, 5):
         label(server, position, position < 4, "ben")

@@ -98,6 +98,7 @@ class RemoteScore:
     reasoning: str | None = None
     error: str | None = None
     review_id: str | None = None  # If it was sent from a workspace, which may be this one.
+    verdict_seen: bool = False
 
 
 class RemoteReview(NamedTuple):

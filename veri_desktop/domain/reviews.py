@@ -68,6 +68,7 @@ class NewScore:
     author: str  # A reviewer's id for a human score; otherwise the judge's or program's name.
     reasoning: str | None = None
     error: str | None = None
+    verdict_seen: bool = False  # A person gave it after seeing someone else's, so it is not blind.
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +83,7 @@ class Score:
     reasoning: str | None
     error: str | None
     created_at: datetime
+    verdict_seen: bool
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,9 @@ from urllib.parse import quote
 from veri_desktop.domain import spans, traces
 from veri_desktop.domain.errors import Invalid
 from veri_desktop.domain.exact_json import Json
+from veri_desktop.domain.fields import first
 from veri_desktop.domain.remote import Memo, RemoteConfig
+from veri_desktop.domain.reviews import Review
 from veri_desktop.domain.score_configs import Answer, ConfigSpec
 from veri_desktop.domain.targets import Content, NewTarget, TargetKind, digest_of
 from veri_desktop.domain.threads import thread_target
@@ -23,6 +25,15 @@ def version_of(text: str) -> Version:
 
 def quoted(name: str) -> str:
     return quote(name, safe="")
+
+
+def blindness_of(review: Review) -> dict[str, bool]:
+    """For a score's metadata, as these servers have no field for it."""
+    return {"verdict_seen": True} if review.verdict_seen else {}
+
+
+def verdict_seen(metadata: Json) -> bool:
+    return first(metadata, "verdict_seen") is True
 
 
 def batches(ids: Iterable[str], around: int = 11) -> Iterator[list[str]]:

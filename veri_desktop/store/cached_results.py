@@ -20,7 +20,8 @@ from veri_desktop.store.database import Transaction
 from veri_desktop.store.prepared import Prepared
 from veri_desktop.store.steering import unindexed
 
-_WHOSE, _WHAT = ("target_id", "version_id", "author"), ("number", "label", "reasoning", "error")
+_WHOSE = ("target_id", "version_id", "author")
+_WHAT = ("number", "label", "reasoning", "error", "verdict_seen")
 _LOOSE = Prepared(
     t.scores.delete().where(
         t.scores.c.target_id == bindparam("target"),
@@ -98,11 +99,11 @@ class Writer:
             config = self._config(tx, score.config)
             author = self._person(tx, score.author) if score.source == "human" else score.author
             said = (score.answer, score.source, printable(author), score.reasoning, score.error)
-            row = scores.to_row(tx, target_id, NewScore(config, *said))
+            row = scores.to_row(tx, target_id, NewScore(config, *said, score.verdict_seen))
             rows[itemgetter(*_WHOSE)(row)] = row
         for old in tx.all(_SCORES, ids=list(by_target)) if rows else ():
             new = rows.get(key := attrgetter(*_WHOSE)(old))
-            # Only a review itself says which of its answers were blind, so it stays as it is.
+            # A review that is here also has its earlier, blind answers, so it stays as it is.
             if new and (old.review_id or itemgetter(*_WHAT)(new) == attrgetter(*_WHAT)(old)):
                 del rows[key]
         _replace_scores(tx, list(rows.values()))
@@ -128,7 +129,7 @@ class Writer:
             fields["answers"] = json.dumps({config.version_id: value for config, value in answers})
             fields |= {"review_id": review.id, "queue_id": self._queue.id, "undoable": False}
             revision_rows.append(_columns(t.revisions.c.keys(), fields))
-            origin = _columns(("review_id", "revision"), fields) | {
+            origin = _columns(("review_id", "revision", "verdict_seen"), fields) | {
                 "created_at": review.completed_at,
                 "superseded": review.revision < latest[review.id],
             }

@@ -2,19 +2,7 @@
 
 from sqlalchemy import Column, Table, Text
 
-from veri_desktop.store.tables import (
-    Moment,
-    UserText,
-    link,
-    metadata,
-    partial_index,
-    required,
-    revisions,
-)
-
-revisions.append_constraint(
-    partial_index("ix_revisions_verdict_seen", "review_id", where="verdict_seen")
-)
+from veri_desktop.store.tables import Moment, UserText, link, metadata, required
 
 # The answer that stands where reviewers differ.
 settlements = Table(

@@ -39,13 +39,8 @@ _JUDGES: tuple[Source, ...] = ("judge", "api")
 
 HUMAN = scores.c.source == "human"
 # Spelled as its index spells it, without the “= 1” that would keep SQLite from using that.
-_SEEN = select(revisions.c.review_id).where(text("revisions.verdict_seen"))
+_SEEN_ON = select(scores.alias("seen").c.target_id).where(text("seen.verdict_seen"))
 _seen = revisions.alias()
-_NOT_BLIND = scores.c.review_id.is_not(None) & exists().where(
-    _seen.c.review_id == scores.c.review_id,
-    _seen.c.revision == scores.c.revision,
-    _seen.c.verdict_seen,
-)
 _AMENDED_NOT_BLIND = exists().where(
     reviews.c.id == scores.c.review_id,
     reviews.c.outcome == "completed",
@@ -59,7 +54,7 @@ _AMENDED_BLIND = exists().where(
     ~_seen.c.verdict_seen,
 )
 # An answer that was amended after seeing a verdict counts as it last stood before.
-BLIND = ~_NOT_BLIND & (~scores.c.superseded | (_AMENDED_NOT_BLIND & ~_AMENDED_BLIND))
+BLIND = ~scores.c.verdict_seen & (~scores.c.superseded | (_AMENDED_NOT_BLIND & ~_AMENDED_BLIND))
 
 
 class _Coding(NamedTuple):
@@ -125,7 +120,6 @@ def load(tx: Transaction, config: ScoreConfig, *, every_version: bool = False) -
     places: defaultdict[str, int] = defaultdict(count().__next__)
     read = partial(_read, tx, _coding(config, versions), places)
     visible = [published(scores)] if tx.first(select(batches).limit(1)) else []
-    seen_on = select(reviews.c.target_id).where(reviews.c.id.in_(_SEEN))
     people = read(
         BY_ANSWER,
         scores.c.version_id.in_(version_ids),
@@ -133,14 +127,14 @@ def load(tx: Transaction, config: ScoreConfig, *, every_version: bool = False) -
         HUMAN,
         scores.c.number.is_not(None),
         # Few reviews have ever seen a verdict, and the list of them spares the rest a look-up.
-        case((scores.c.target_id.in_(seen_on), BLIND), else_=~scores.c.superseded),
+        case((scores.c.target_id.in_(_SEEN_ON), BLIND), else_=~scores.c.superseded),
         *visible,
     )
     unblind = select(func.count()).where(
-        scores.c.target_id.in_(seen_on),
+        scores.c.target_id.in_(_SEEN_ON),
         unindexed(scores.c.version_id).in_(version_ids),
         ~scores.c.superseded,
-        _NOT_BLIND,
+        scores.c.verdict_seen,
     )
     judged = [
         (version, read(*current([version], *_JUDGES), *visible))

@@ -23,6 +23,7 @@ from veri_desktop.store.database import AnyRow, Transaction
 from veri_desktop.store.prepared import Prepared
 from veri_desktop.store.steering import unindexed
 from veri_desktop.store.tables import items, queues, reviews, revisions, scores
+from veri_desktop.store.tables import reviewers as people
 
 REVISIONS = select(revisions, reviews.c.item_id).join_from(revisions, reviews)
 STANDING = REVISIONS.where(
@@ -43,6 +44,12 @@ _LOCK_ITEMS = Prepared(
     .where(item_store.AMONG)
     .order_by(items.c.id)
     .with_for_update(key_share=True, of=items)
+)
+_LOCK_PEOPLE = (
+    select(people.c.id)
+    .where(people.c.id.in_(bindparam("ids", expanding=True)))
+    .order_by(people.c.id)
+    .with_for_update(key_share=True)
 )
 _OF_ITEMS_OR_IDS = Prepared(
     select(reviews).where(
@@ -135,11 +142,14 @@ def submit_many(
     by_item: dict[str, list[AnyRow]] = {}
     for row in by_id.values():
         by_item.setdefault(row.item_id, []).append(row)
+    seen = score_store.verdicts_seen(tx, [item.target_id for item in locked.values()])
 
     results: list[bool | VeriError] = []
     changes = []
     for review in batch:
         item, on_item = locked.get(review.item_id), by_item.get(review.item_id, [])
+        if item and (item.target_id, review.reviewer_id) in seen:
+            review = replace(review, verdict_seen=True)
         try:
             if send and review.revision > 1:
                 outbox.check_changeable(tx, queue, review.id)
@@ -257,7 +267,9 @@ def _write(tx: Transaction, queue: Queue, changes: list[_Change], *, undoable: b
 def _write_revisions(
     tx: Transaction, queue: Queue, changes: list[_Change], *, undoable: bool
 ) -> None:
-    seen = score_store.verdicts_seen(tx, [change.item.target_id for change in changes])
+    if not tx.is_sqlite:
+        # Each person's revisions must commit in the order of their numbers, or a cursor skips one.
+        tx.run(_LOCK_PEOPLE, ids=list({change.review.reviewer_id for change in changes}))
     review_rows, revision_rows = [], []
     for change in changes:
         review, target_id = change.review, change.item.target_id
@@ -276,7 +288,7 @@ def _write_revisions(
             "correction": review.correction,
             "dataset": review.dataset,
             "seconds": review.seconds,
-            "verdict_seen": review.verdict_seen or (target_id, review.reviewer_id) in seen,
+            "verdict_seen": review.verdict_seen,
             "completed_at": review.completed_at,
             "queue_id": queue.id,
             "undoable": undoable,
@@ -294,6 +306,7 @@ def _score_rows(
     origin = {
         "review_id": review.id,
         "revision": review.revision,
+        "verdict_seen": review.verdict_seen,
         "created_at": review.completed_at,
     }
     new_scores = [

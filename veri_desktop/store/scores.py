@@ -42,6 +42,7 @@ def to_row(tx: Transaction, target_id: str, score: NewScore, **columns: Any) -> 
         "author": score.author,
         "reasoning": score.reasoning,
         "error": score.error,
+        "verdict_seen": score.verdict_seen,
         "superseded": False,
         "created_at": tx.now,
         **value,
@@ -72,6 +73,7 @@ def from_rows(tx: Transaction, rows: Sequence[AnyRow]) -> list[Score]:
             row.reasoning,
             row.error,
             row.created_at,
+            row.verdict_seen,
         )
         for row in rows
     ]
@@ -80,6 +82,7 @@ def from_rows(tx: Transaction, rows: Sequence[AnyRow]) -> list[Score]:
 def add(tx: Transaction, target_id: str, score: NewScore) -> str:
     """Stores a score that is not part of a review. Each author gives one per version and target."""
     row = to_row(tx, target_id, score)
+    row["verdict_seen"] |= score.source == "human" and verdict_seen(tx, target_id, score.author)
     in_a_review = score.source == "human" and any(
         (other.config.version_id, other.source, other.author)
         == (score.config.version_id, "human", score.author)

@@ -321,6 +321,7 @@ scores = Table(
     Column("error", UserText),
     Column("review_id", UserText),
     Column("revision", Integer),
+    required("verdict_seen", Boolean),
     required("superseded", Boolean),  # By a later revision of its review.
     required("created_at", Moment),
     Column("batch_id", Text),
@@ -328,6 +329,7 @@ scores = Table(
     Index(None, "version_id", "id"),
     sparse_index("scores", "batch_id"),
     partial_index("ix_scores_by_people", "author", "id", where="source = 'human'"),
+    partial_index("ix_scores_not_blind", "target_id", where="verdict_seen"),
     # Holds all that summaries and calibration read.
     partial_index(
         "ix_scores_answers",

@@ -3,6 +3,7 @@ import json
 
 import pytest
 
+from tests.support.build import finish
 from tests.support.calibrating import PROMPT
 from tests.support.langfuse.routes import DATES, Refusal
 from tests.support.langfuse.server import HOBBY
@@ -156,6 +157,19 @@ def test_ones_own_review_is_not_pulled_back_as_a_second_persons(server, laptop_o
     assert (mine.author, theirs.author_name) == (laptop.me.id, laptop.me.name)
     with laptop.database.read() as tx:
         assert len(scores.on_target(tx, mine.target_id)) == 3
+
+
+@every_version
+@pytest.mark.parametrize("seen", [True, False])
+def test_a_colleague_learns_whether_an_answer_was_blind(server, laptop_of, seen):
+    site = LangfuseSite(server, 1)
+    server.queue(site.ids, configs=list(server.configs.values()), name="again")
+    laptop, colleague = laptop_of(site), laptop_of(site)
+    laptop.take(1)
+    finish(laptop.database, laptop.queue(), 1, by=laptop.me.name, verdict_seen=seen)
+    drain(laptop)
+    colleague.take(1, name="again")
+    assert calibration.work_out(colleague.database, "tone").people.not_blind == seen
 
 
 def test_one_object_twice_is_two_items(server, taken):

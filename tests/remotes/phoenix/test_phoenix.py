@@ -21,7 +21,7 @@ from tests.support.remotes import (
 from veri_desktop.domain import spans
 from veri_desktop.domain.errors import Invalid
 from veri_desktop.remotes.http import SignedOut, Unreachable
-from veri_desktop.store import cache, comments, queues, reviewers, scores
+from veri_desktop.store import cache, calibration, comments, queues, reviewers, scores
 from veri_desktop.sync import connecting
 
 pytestmark = pytest.mark.phoenix
@@ -235,6 +235,15 @@ def test_done_is_read_from_annotations(site, laptop, laptop_of):
     with second.database.read() as tx:  # A review's note would give its verdict away.
         assert comments.on_target(tx, contents(second)[0].id) == []
         assert "Too curt" in [s.answer for s in scores.on_target(tx, contents(second)[0].id)]
+
+
+@pytest.mark.parametrize("seen", [True, False])
+def test_a_colleague_learns_whether_an_answer_was_blind(site, laptop, laptop_of, seen):
+    finish(laptop.database, laptop.queue(), 1, ANSWERS, laptop.me.name, verdict_seen=seen)
+    drain(laptop)
+    ben = laptop_of(site, by="ben", reviews_per_item=2)
+    ben.take(1)
+    assert calibration.work_out(ben.database, site.names[0]).people.not_blind == seen
 
 
 def test_nobodys_work_is_overwritten_or_deleted(phoenix, site, laptop, laptop_of):

@@ -103,12 +103,13 @@ class Reviewer:
         if found and any(remarks):
             found[next(iter(found))]["comment"] = "\n\n".join(filter(None, remarks))
         where = {"traceId": ref.get("trace"), f"{ref['type'].lower()}Id": ref["id"]}
+        whose = {"reviewer": entry.author, "review_id": entry.id}  # A score takes no author.
         common = {
             **{name: value for name, value in where.items() if value},
             "source": "ANNOTATION",
             "queueId": entry.queue.id,
             "environment": ref.get("environment") or "default",
-            "metadata": {"reviewer": entry.author, "review_id": entry.id},  # It has no author.
+            "metadata": whose | tracing.blindness_of(review),
         }
         return {key: score | common for key, score in found.items()}
 

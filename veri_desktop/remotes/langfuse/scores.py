@@ -86,4 +86,5 @@ def score_of(score: Json, known: dict[str, RemoteConfig]) -> RemoteScore:
         tracing.config_for(name, answer, config),
         *(answer, source, author[:200], score.get("comment")),
         review_id=as_label(first(about, "review_id")),
+        verdict_seen=tracing.verdict_seen(about),
     )

@@ -119,4 +119,5 @@ def score_of(annotation: Json, by_name: dict[str, RemoteConfig]) -> RemoteScore 
         tracing.config_for(name, answer, known),
         *(answer, source, author[:200], None if answer is why else why),
         review_id=own_id(annotation, REVIEW),
+        verdict_seen=tracing.verdict_seen(annotation.get("metadata")),
     )

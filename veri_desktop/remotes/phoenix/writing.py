@@ -67,11 +67,12 @@ class Writer:
         if review.correction is not None:
             name = f"{_CORRECTION}_text" if _CORRECTION in results else _CORRECTION
             results[name] = {"explanation": exact_json.as_text(exact_json.loads(review.correction))}
+        whose = {"reviewer": entry.author, "queue_id": entry.queue.id}
         common = {
             f"{entry.item.ref['kind']}_id": entry.item.id,
             "annotator_kind": "HUMAN",
             "identifier": self._identifier(entry),
-            "metadata": {"reviewer": entry.author, "queue_id": entry.queue.id},
+            "metadata": whose | tracing.blindness_of(review),
         }
         return [{"name": name, "result": result, **common} for name, result in results.items()]
 

@@ -68,4 +68,4 @@ def item_of(
 
 def score_of(score: Score) -> RemoteScore:
     said = (score.answer, score.source, score.author_name, score.reasoning, score.error)
-    return RemoteScore(config_of(score.config), *said)
+    return RemoteScore(config_of(score.config), *said, verdict_seen=score.verdict_seen)

@@ -664,6 +664,7 @@ def upgrade() -> None:
         sa.Column("error", sa.Text(), nullable=True),
         sa.Column("review_id", sa.Text(), nullable=True),
         sa.Column("revision", sa.Integer(), nullable=True),
+        sa.Column("verdict_seen", sa.Boolean(), nullable=False),
         sa.Column("superseded", sa.Boolean(), nullable=False),
         sa.Column("created_at", sa.BigInteger(), nullable=False),
         sa.Column("batch_id", sa.Text(), nullable=True),
@@ -694,6 +695,13 @@ def upgrade() -> None:
             unique=False,
             sqlite_where=sa.text("source = 'human'"),
             postgresql_where=sa.text("source = 'human'"),
+        )
+        batch_op.create_index(
+            "ix_scores_not_blind",
+            ["target_id"],
+            unique=False,
+            sqlite_where=sa.text("verdict_seen"),
+            postgresql_where=sa.text("verdict_seen"),
         )
         batch_op.create_index(batch_op.f("ix_scores_target_id"), ["target_id"], unique=False)
         batch_op.create_index(
@@ -755,11 +763,4 @@ def upgrade() -> None:
             batch_op.f("ix_revisions_queue_id_reviewer_id_undoable_sequence"),
             ["queue_id", "reviewer_id", "undoable", "sequence"],
             unique=False,
-        )
-        batch_op.create_index(
-            "ix_revisions_verdict_seen",
-            ["review_id"],
-            unique=False,
-            sqlite_where=sa.text("verdict_seen"),
-            postgresql_where=sa.text("verdict_seen"),
         )
