@@ -65,13 +65,13 @@ class Transaction:
 
     def all(self, statement: Statement, /, **values: Any) -> Sequence[AnyRow]:
         if plan := self._plan(statement, values):
-            return plan.run(self._driver, values)
+            return plan.run(self._driver.cursor(), values)
         return self.connection.execute(_plain(statement), values).all()
 
     def first(self, statement: Statement, /, **values: Any) -> AnyRow | None:
         """A prepared statement is read to its end, so give one a limit if it needs it."""
         if plan := self._plan(statement, values):
-            return next(iter(plan.run(self._driver, values)), None)
+            return next(iter(plan.run(self._driver.cursor(), values)), None)
         return self.connection.execute(_plain(statement), values).first()
 
     def scalar(self, statement: Statement, /, **values: Any) -> Any:
@@ -83,12 +83,12 @@ class Transaction:
 
     def run_for_each(self, statement: Statement, rows: Sequence[Values]) -> None:
         if rows and (plan := self._plan(statement, rows[0])):
-            plan.run_for_each(self._driver, rows)
+            plan.run_for_each(self._driver.cursor(), rows)
         elif rows:
             self.connection.execute(_plain(statement), rows)
 
     def _plan(self, statement: Statement, values: Values) -> Plan | None:
-        if self.is_sqlite and isinstance(statement, Prepared):
+        if isinstance(statement, Prepared):
             return statement.plan(self.connection.dialect, values)
         return None
 
@@ -209,7 +209,13 @@ def _sqlite(path: Path) -> Engine:
 def _postgresql(address: str) -> Engine:
     try:
         url = make_url(address).set(drivername="postgresql+psycopg")
-        engine = create_engine(url, hide_parameters=True, pool_pre_ping=True, pool_size=10)
+        engine = create_engine(
+            url,
+            hide_parameters=True,
+            pool_pre_ping=True,
+            pool_size=10,
+            paramstyle="format",  # A `Plan` gives its values by position.
+        )
     except (ArgumentError, ValueError):
         raise Invalid("A database address looks like postgresql://user@host/name.") from None
     except ImportError:

@@ -1,29 +1,35 @@
 """Finds and names the things that people refer to by name: queues, score configs, datasets."""
 
+from functools import cache
 from typing import Any
 
-from sqlalchemy import Table, select
+from sqlalchemy import Table, bindparam, select
 
 from veri_desktop.domain.base import Named, new_id
 from veri_desktop.domain.errors import Conflict, Invalid, NotFound
 from veri_desktop.domain.wording import shortened
 from veri_desktop.store.database import AnyRow, Transaction
+from veri_desktop.store.prepared import Prepared
 from veri_desktop.store.tables import connections
+
+
+@cache
+def _called(table: Table) -> Prepared:
+    return Prepared(
+        select(table, connections.c.name.label("connection_name"))
+        .join(connections, connections.c.id == table.c.connection_id)
+        .where((table.c.id == bindparam("id")) | (table.c.name_key == bindparam("key")))
+    )
 
 
 def find(tx: Transaction, table: Table, reference: str, connection_id: str | None = None) -> AnyRow:
     """`reference` is an id, NAME or CONNECTION/NAME; `connection_id` narrows the search."""
     qualifier, _, name = reference.strip().rpartition("/")
-    query = (
-        select(table, connections.c.name.label("connection_name"))
-        .join(connections, connections.c.id == table.c.connection_id)
-        .where((table.c.id == reference) | (table.c.name_key == name.casefold()))
-    )
-    if qualifier:
-        query = query.where(connections.c.name == qualifier)
-    if connection_id:
-        query = query.where(table.c.connection_id == connection_id)
-    rows = tx.all(query)
+    rows = [
+        row
+        for row in tx.all(_called(table), id=reference, key=name.casefold())
+        if qualifier in ("", row.connection_name) and connection_id in (None, row.connection_id)
+    ]
     if not rows:
         raise NotFound(f"There is no {_noun(table)} called “{shortened(reference, 120)}”.")
     if len(rows) > 1:

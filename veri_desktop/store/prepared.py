@@ -1,13 +1,13 @@
-"""Statements that run so often that SQLAlchemy's work around each would outweigh SQLite's.
+"""Statements that run so often that SQLAlchemy's work around each would rival the database's.
 
 SQLAlchemy still writes the SQL and converts each value. It is only asked how once, not each time.
 """
 
-import sqlite3
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from sqlalchemy import Dialect, Row, result_tuple
+from sqlalchemy.exc import DBAPIError
 
 AnyRow = Row[*tuple[Any, ...]]
 Values = Mapping[str, Any]
@@ -24,10 +24,10 @@ class Prepared:
 
     def plan(self, dialect: Dialect, values: Values) -> "Plan | None":
         """None if `values` has a list of other than one entry, since each length is other SQL."""
-        names = tuple(values)
-        plan = self._plans.get(names)
+        key = (dialect.name, *values)
+        plan = self._plans.get(key)
         if plan is None:
-            plan = self._plans[names] = Plan(self.statement, dialect, names)
+            plan = self._plans[key] = Plan(self.statement, dialect, tuple(values))
         for name in plan.lists:
             if len(values[name]) != 1:
                 return None
@@ -35,7 +35,7 @@ class Prepared:
 
 
 class Plan:
-    """A statement compiled for SQLite, given values with these names."""
+    """A statement compiled for one kind of database, given values with these names."""
 
     def __init__(self, statement: Any, dialect: Dialect, names: tuple[str, ...]) -> None:
         compiled = statement.compile(dialect=dialect, column_keys=list(names))
@@ -55,25 +55,31 @@ class Plan:
             self._constants.append(convert(constant) if convert else constant)
             if name in names:
                 self._blanks.append((place, name, _only(convert) if key != name else convert))
-        kinds = (column.type.dialect_impl(dialect) for column in statement.exported_columns)
-        readers = enumerate(kind.result_processor(dialect, None) for kind in kinds)
-        self._readers = [(place, read) for place, read in readers if read]
+        self._dialect = dialect
+        self._kinds = [column.type.dialect_impl(dialect) for column in statement.exported_columns]
+        self._readers: list[tuple[int, Callable[[Any], Any]]] = []
         self._make_row: Callable[[Any], AnyRow] | None = None
 
-    def run(self, driver: sqlite3.Connection, values: Values) -> list[AnyRow]:
-        cursor = driver.execute(self._sql, self._bound(values))
-        found = cursor.fetchall()
+    def run(self, cursor: Any, values: Values) -> list[AnyRow]:
+        self._send(cursor.execute, self._bound(values))
+        found: list[Any] = cursor.fetchall()
         if not found:
             return found
         if self._make_row is None:
+            described = zip(self._kinds, cursor.description, strict=True)
+            readers = (kind.result_processor(self._dialect, about[1]) for kind, about in described)
+            self._readers = [(place, read) for place, read in enumerate(readers) if read]
             self._make_row = result_tuple([column[0] for column in cursor.description])
         if self._readers:
             found = list(map(self._read, found))
         return list(map(self._make_row, found))
 
-    def run_for_each(self, driver: sqlite3.Connection, rows: Sequence[Values]) -> None:
+    def run_for_each(self, cursor: Any, rows: Sequence[Values]) -> None:
+        if len(rows) == 1:
+            self._send(cursor.execute, self._bound(rows[0]))
+            return
         if len(rows) < _MANY_ROWS:
-            driver.executemany(self._sql, map(self._bound, rows))
+            self._send(cursor.executemany, map(self._bound, rows))
             return
         columns = [[constant] * len(rows) for constant in self._constants]
         for place, name, convert in self._blanks:
@@ -84,7 +90,15 @@ class Plan:
             elif convert:
                 column = list(map(convert, column))
             columns[place] = column
-        driver.executemany(self._sql, zip(*columns, strict=True))
+        self._send(cursor.executemany, zip(*columns, strict=True))
+
+    def _send(self, execute: Callable[[str, Any], object], bound: Iterable[Any]) -> None:
+        """A failure is raised as SQLAlchemy raises it, and without the values."""
+        failure = self._dialect.loaded_dbapi.Error
+        try:
+            execute(self._sql, bound)
+        except failure as error:
+            raise DBAPIError.instance(None, None, error, failure) from error
 
     def _bound(self, values: Values) -> list[Any]:
         bound = self._constants.copy()

@@ -161,7 +161,10 @@ def find(
     ids = [found for server in servers if (found := names.id_of(tx, queues, reference, server.id))]
     if len(ids) == 1:
         return get(tx, ids[0])
-    return get(tx, names.find(tx, queues, reference, connection_id).id)
+    row = names.find(tx, queues, reference, connection_id)
+    if row.deleted_at:
+        raise NotFound(_GONE)
+    return _from_row(tx, row)
 
 
 def unused_name(tx: Transaction, name: str) -> str:

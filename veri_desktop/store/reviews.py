@@ -45,7 +45,7 @@ _LOCK_ITEMS = Prepared(
     .order_by(items.c.id)
     .with_for_update(key_share=True, of=items)
 )
-_LOCK_PEOPLE = (
+_LOCK_PEOPLE = Prepared(
     select(people.c.id)
     .where(people.c.id.in_(bindparam("ids", expanding=True)))
     .order_by(people.c.id)
@@ -269,7 +269,7 @@ def _write_revisions(
 ) -> None:
     if not tx.is_sqlite:
         # Each person's revisions must commit in the order of their numbers, or a cursor skips one.
-        tx.run(_LOCK_PEOPLE, ids=list({change.review.reviewer_id for change in changes}))
+        tx.all(_LOCK_PEOPLE, ids=list({change.review.reviewer_id for change in changes}))
     review_rows, revision_rows = [], []
     for change in changes:
         review, target_id = change.review, change.item.target_id
