@@ -37,6 +37,20 @@ def test_a_table_as_people_save_it_reads_like_a_clean_one(tmp_path, mark, templa
     assert read(tmp_path / "a.csv") == (CLEAN, [])
 
 
+@pytest.mark.parametrize("mark", ",;|")
+@pytest.mark.parametrize("title", ["", "Refunds, March\n"])
+def test_a_space_after_each_separator_is_text_only_if_the_header_has_none(tmp_path, mark, title):
+    typed = f'{title}id{mark} input{mark} output\n1{mark} "a{mark} b"{mark} c\n2{mark} d{mark} " e"'
+    assert read(write_lines(tmp_path / "a.csv", [typed]))[0] == [
+        {"id": "1", "input": f"a{mark} b", "output": "c"},
+        {"id": "2", "input": "d", "output": " e"},
+    ]
+    saved = f"{title}id{mark}input{mark}output\n1{mark} a{mark} c"
+    assert read(write_lines(tmp_path / "b.csv", [saved]))[0] == [
+        {"id": "1", "input": " a", "output": " c"}
+    ]
+
+
 @pytest.mark.parametrize("total", ["Total,,,30", "Grand total:,,,", ",,Average,15.0"])
 def test_rows_of_units_and_totals_are_passed_over_and_named(tmp_path, total):
     lines = ["id,input,output,latency", ",,,(ms)", "1,a,b,10", "2,c,d,20", total]

@@ -6,7 +6,7 @@ import re
 import statistics
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
-from typing import IO
+from typing import IO, Any
 
 from veri_desktop.domain import fields
 from veri_desktop.domain.errors import Invalid
@@ -35,15 +35,32 @@ def read_text(source: Source, text: IO[str], head: str) -> Records:
     source.format = "TSV" if delimiter == "\t" else "CSV"
     # Programs write TSV without quoting, and then a quotation mark is only text.
     unquoted = delimiter == "\t" and not _quotes_pair_up(head)
-    return records_of(source, _text_rows(text, delimiter, unquoted, 2 if declared else 1))
+    reader = csv.reader(
+        iter(lambda: text.readline(MAX_RECORD_BYTES + 2), ""),
+        delimiter=delimiter,
+        strict=True,
+        quoting=csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL,
+        skipinitialspace=_is_spaced(_opening(head[declared.end() if declared else 0 :], delimiter)),
+    )
+    return records_of(source, _text_rows(reader, 2 if declared else 1))
+
+
+def _opening(head: str, delimiter: str) -> list[list[str]]:
+    rows = islice(csv.reader(io.StringIO(head), delimiter=delimiter), ROWS_TO_LOOK_AT)
+    return [row for row in rows if any(row)] or [[]]
+
+
+def _is_spaced(rows: list[list[str]]) -> bool:
+    """A header typed as “a, b” shows that the space belongs to the separator, not to the text."""
+    later_names = rows[_header_place(list(enumerate(rows)))][1:]
+    return bool(later_names) and all(name.startswith(" ") for name in later_names)
 
 
 def _delimiter(head: str, suffix: str) -> str:
     """The one that splits most rows into the same number of cells, under names that we know."""
 
     def fit(delimiter: str) -> tuple[float, int]:
-        rows = list(islice(csv.reader(io.StringIO(head), delimiter=delimiter), ROWS_TO_LOOK_AT))
-        rows = [row for row in rows if any(row)] or [[]]
+        rows = _opening(head, delimiter)
         width = statistics.mode(len(row) for row in reversed(rows))
         even = sum(len(row) == width for row in rows) / len(rows) if width > 1 else 0.6
         named = max(sum(fields.is_known(cell) for cell in row) for row in rows[:10])
@@ -61,16 +78,7 @@ def _quotes_pair_up(head: str) -> bool:
     return True
 
 
-def _text_rows(
-    text: IO[str], delimiter: str, unquoted: bool, first_line: int
-) -> Iterator[Row | BadLine]:
-    lines = iter(lambda: text.readline(MAX_RECORD_BYTES + 2), "")
-    reader = csv.reader(
-        lines,
-        delimiter=delimiter,
-        strict=True,
-        quoting=csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL,
-    )
+def _text_rows(reader: Any, first_line: int) -> Iterator[Row | BadLine]:
     while True:
         line = reader.line_num + first_line
         try:
