@@ -1,9 +1,14 @@
 """Times every command that does little, as a whole process."""
 
+import os
 import shlex
+from unittest.mock import patch
 
 from benchmarks.review import seconds_of
 from scripts.command_reference import commands
+from tests.support.calibrating import model_endpoint, verdict
+from tests.support.server import server_process
+from veri_desktop.store.workspace import FILE_NAME
 
 ROW = """'{"input": "q", "expected": "a"}'"""
 LINES = (
@@ -50,6 +55,8 @@ LINES = (
     "datasets list",
     "datasets rows golden",
     "judge prompt brief --prompt 'Is {{output}} brief?'",
+    "judge run brief --queue few --limit 5 --yes",
+    "judge run brief --all --limit 5 --yes",
     "users add somebody",
     "users assign few somebody",
     "users list",
@@ -62,22 +69,42 @@ LINES = (
     "queues delete few --yes",
     "score-configs archive brief",
 )
-# These open the window, or wait on a server or a model, so other benchmarks time them or none does.
-LEFT_OUT = (
-    *("review", "serve", "self-check", "judge run", "connect", "checkout", "give-back", "publish"),
-    *("sync", "results", "queues define", "connections remove", "attention discard"),
+# On a new laptop, with the same workspace as its team server.
+CONNECTED = (
+    "connect veri {server} --name team --key-file",
+    "checkout bench --count 50 --yes",
+    "sync",
+    "give-back bench",
+    "score-configs create plain --type boolean",
+    "queues create mine --score-config plain",
+    "import {home}/few.jsonl --queue mine",
+    "publish mine --to team",
+    "results team/mine",
+    "connections remove team",
 )
+# Other benchmarks time the first two. The last two need a Phoenix, or work that was refused.
+LEFT_OUT = ("review", "serve", "self-check", "queues define", "attention discard")
 
 
 def untimed():
-    known = [f"{line} " for line in (*LINES, *LEFT_OUT)]
+    known = [f"{line} " for line in (*LINES, *CONNECTED, *LEFT_OUT)]
     return [name for name, _ in commands() if not any(k.startswith(f"{name} ") for k in known)]
+
+
+def _timed(lines, on, home, server=""):
+    for line in lines:
+        words = shlex.split(line)
+        words = [word.replace("{home}", str(home)).replace("{server}", server) for word in words]
+        yield line.replace("{home}/", "")[:56], seconds_of(on, *words)
 
 
 def measure(home):
     assert not untimed(), untimed()
-    figures = {}
-    for line in LINES:
-        words = [word.replace("{home}", str(home)) for word in shlex.split(line)]
-        figures[line.replace("{home}/", "")[:56]] = seconds_of(home, *words)
-    return figures
+    with model_endpoint(lambda _: verdict(True)) as model:
+        judge = {"VERI_JUDGE_ENDPOINT": model.address, "VERI_JUDGE_MODEL": "stand-in"}
+        with patch.dict(os.environ, judge):
+            figures = dict(_timed(LINES, home, home))
+    with server_process(home / FILE_NAME) as server:
+        access = {"VERI_API_URL": server.url, "VERI_API_KEY": server.key("lead", "admin")}
+        with patch.dict(os.environ, access):
+            return figures | dict(_timed(CONNECTED, home / "laptop", home, server.url))
