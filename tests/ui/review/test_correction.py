@@ -29,7 +29,7 @@ def test_a_correction_goes_to_the_dataset_and_undo_takes_it_out(ui, workspace):
     assert screen.correction.editor.text() == "answer 1"
     ui.press("Backspace")
     ui.type("one")
-    assert changes(screen) == (["1"], "answer 1one")
+    assert changes(screen) == (["1"], "answer 1\N{THIN SPACE}one")
     ui.press("Esc d Enter")
     assert "DATASET “golden”" in screen.correction.caption.text()
     ui.press("Enter")

@@ -125,10 +125,13 @@ class CorrectionPane(QFrame):
         }
         looks["removed"].setFontStrikeOut(True)
         out.cursor.beginEditBlock()
-        first_change = None
+        first_change, previous = None, "same"
         for change, text in word_diff(self._untouched, self.editor.text()):
             if change != "same" and first_change is None:
                 first_change = out.cursor.position()
+            if (previous, change) == ("removed", "added"):
+                out.text("\N{THIN SPACE}", style())  # Otherwise old and new read as one word.
+            previous = change
             if len(text) > _LONGEST_PIECE:
                 half = _LONGEST_PIECE // 2
                 out.text(text[:half], looks[change])
