@@ -39,11 +39,13 @@ def home(tmp_path, monkeypatch):
 
 @pytest.fixture(autouse=True)
 def usual_garbage_collection():
-    """A command tunes the collector for its process, which here goes on to other tests."""
+    """A command or a window tunes the collector for its process, which goes on to other tests."""
+    if not gc.isenabled():
+        gc.collect(1)  # What the last window left, before another thread can come upon it.
+        gc.enable()
     thresholds = gc.get_threshold()
     yield
     gc.set_threshold(*thresholds)
-    gc.enable()
 
 
 @pytest.fixture

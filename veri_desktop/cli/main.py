@@ -67,7 +67,7 @@ def collect_as_usual() -> None:
 
 def open_window(file: Path | None = None, queue: str | None = None) -> int:
     collect_as_usual()
-    gc.disable()  # Starting makes little garbage. The window switches collection on again.
+    gc.disable()  # Starting makes little garbage. The window then collects it on its own thread.
     return int(import_module("veri_desktop.ui.app").run(file=file, queue=queue))
 
 

@@ -53,7 +53,6 @@ def run(file: Path | None = None, queue: str | None = None) -> int:
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, lambda *_: QTimer.singleShot(0, window, window.quit_now))
         gc.freeze()  # What is loaded stays, so the collector need not pause to look through it.
-        gc.enable()
         return app.exec()
 
 

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QStackedWidget
 from veri_desktop.domain.errors import NotFound, VeriError
 from veri_desktop.domain.wording import counted
 from veri_desktop.store.tables import LOCAL
-from veri_desktop.ui import preloading, theme, transfers
+from veri_desktop.ui import garbage, preloading, theme, transfers
 from veri_desktop.ui.commands import Actions
 from veri_desktop.ui.context import Context, Screen
 from veri_desktop.ui.keys import KeyRouter
@@ -38,6 +38,7 @@ class MainWindow(QMainWindow):
     def __init__(self, app: QApplication, context: Context) -> None:
         super().__init__()
         self._app, self.context = app, context
+        garbage.collect_on_this_thread(self)
         self._restyle()
         self.setWindowTitle("Veri Desktop")
         self.setWindowIcon(QIcon(str(theme.RESOURCES / "icon.svg")))
@@ -52,6 +53,7 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(
             frame(column(row(self.sidebar, self._stack, spacing=0), self.status, spacing=0))
         )
+        self._stack.addWidget(self.current)
         # Otherwise the widest screen, even while hidden, would push the window off a small display.
         self._stack.setMinimumSize(640, 420)
         self._commands = self._own_commands()

@@ -27,6 +27,8 @@ class TargetViewer(Viewer):
         self.scores, self.comments = ScoresPage(context), CommentsPage(context)
         self.spans: SpanView | None = None
         self._span_scores = ScoresPage(context)
+        self._span_scores.setParent(self)  # Until there is a span view to show it.
+        self._span_scores.hide()
         self._span_page = frame(column())
         self.add_page(self._span_page, "Spans")
         self.add_page(self.scores, "Scores")
