@@ -33,6 +33,15 @@ LINUX_LIBRARIES = re.compile(
     r"lib(python3|ssl|crypto|sqlite3|ffi|lzma|bz2|uuid|mpdec|xkbcommon"
     r"|xcb-(cursor|icccm|image|keysyms|render-util|shape|util|xkb))"
 )
+# What Python's own modules link to. Some builds of Python bring newer ones than the system has.
+PYTHONS_LIBRARIES = re.compile(r"lib(ssl|crypto|sqlite3|ffi|lzma|bz2|uuid|mpdec|expat|z|zstd)\.so")
+
+
+def with_pythons_own(destination, source, kind):
+    """PyInstaller takes the first that it meets, which can be the system's, by way of Qt."""
+    own = Path(sys.base_prefix, "lib", destination)
+    brings_it = PYTHONS_LIBRARIES.match(destination) and own.exists()
+    return destination, str(own) if brings_it else source, kind
 
 
 def is_wanted(destination, source):
@@ -67,7 +76,9 @@ def notices(binaries, gnu_texts):
             Library("Python", platform.python_version(), "PSF-2.0", python.read_text("utf-8")),
             licences.library(metadata.distribution("pyinstaller")),  # For its launcher.
             *licences.installed(),
-            *_debian_packages([source for _, source, _ in binaries if _is_the_systems(source)]),
+            *_debian_packages(
+                [n for n, at, _ in binaries if _is_the_systems(at) or PYTHONS_LIBRARIES.match(n)]
+            ),
             *_conda_packages({Path(source) for _, source, _ in binaries}),
         ]
     )
@@ -84,12 +95,12 @@ def _conda_packages(files):
             yield Library(package["name"], package["version"], package["license"], text)
 
 
-def _debian_packages(files):
-    if not (files and shutil.which("dpkg-query")):
+def _debian_packages(names):
+    """By file name, so that a library which Python brings gets the notice of Debian's copy."""
+    if not (names and shutil.which("dpkg-query")):
         return []
-    # The package list may name a file under /lib or under /usr/lib.
-    patterns = [f"*/{Path(file).parent.name}/{Path(file).name}" for file in files]
-    owners = subprocess.check_output(["dpkg-query", "--search", *patterns], text=True)
+    search = ["dpkg-query", "--search", *(f"*/lib/*-linux-gnu/{name}" for name in names)]
+    owners = subprocess.run(search, stdout=subprocess.PIPE, text=True).stdout  # It names any other.
     return [
         Library(name, "", "see below", Path("/usr/share/doc", name, "copyright").read_text("utf-8"))
         for name in sorted({line.partition(":")[0] for line in owners.splitlines()})

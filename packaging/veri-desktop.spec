@@ -35,7 +35,8 @@ analysis = Analysis(
     # What is under the LGPL stays in files that a user can replace.
     module_collection_mode=dict.fromkeys(["PySide6", "shiboken6", "psycopg", "psycopg_binary"], "py"),
 )
-binaries = [entry for entry in analysis.binaries if contents.is_wanted(*entry[:2])]
+binaries = [contents.with_pythons_own(*entry) for entry in analysis.binaries]
+binaries = [entry for entry in binaries if contents.is_wanted(*entry[:2])]
 datas = [entry for entry in analysis.datas if contents.is_wanted(*entry[:2])]
 
 notices = WORK / "third-party.txt"

@@ -5,6 +5,7 @@ uv run python -m scripts.command_reference
 
 from dataclasses import fields
 from pathlib import Path
+from typing import Literal, get_args, get_origin
 
 from typer.main import get_command
 
@@ -35,10 +36,15 @@ def spelling(parameter):
     names = ", ".join(parameter.opts + parameter.secondary_opts)
     if parameter.is_flag:
         return names
-    choices = "|".join(getattr(parameter.type, "choices", ()))
-    kind = parameter.type.name.split()[0]
-    value = "N" if kind in ("integer", "float") else kind.upper()
-    return f"{names} {parameter.metavar or choices or value}"
+    return f"{names} {parameter.metavar or value_of(parameter.type_descriptor.annotation)}"
+
+
+def value_of(kind):
+    if get_origin(kind) is Literal:
+        return "|".join(get_args(kind))
+    if get_origin(kind) is list:
+        return value_of(*get_args(kind))
+    return {int: "N", float: "N", Path: "PATH", str: "TEXT"}[kind]
 
 
 def row(parameter):

@@ -14,9 +14,6 @@ defaults:
   run:
     shell: bash
 
-env:
-  UV_PYTHON: "3.11"
-
 jobs:
   test:
     strategy:

@@ -2,6 +2,7 @@
 # Sourced after scripts/setup.sh: a Windows Python and a Wine prefix under build/wine.
 
 wine_folder=$root/build/wine
+python_version=$(<"$root/.python-version")
 export WINEPREFIX=$wine_folder/prefix WINEDEBUG=-all
 export WINEDLLOVERRIDES="mscoree=;mshtml=;winemenubuilder.exe=d;winedbg.exe=d;mscms=n;ucrtbase=n,b"
 
@@ -28,14 +29,15 @@ windows_package() {
 need_windows_python() {
     local python=$wine_folder/python
     if [ ! -f "$python/python.exe" ]; then
-        windows_package python python=3.11 # Wine 8 cannot run 3.12.
+        windows_package python "python=$python_version"
         rm -rf "${python:?}/lib" "${python:?}/bin"
+        rm "$python/DLLs/_wmi.pyd" # It crashes Wine 8, and Python manages without it.
     fi
     "$uv" export --quiet --project "$root" --frozen --no-emit-project --no-dev --all-extras \
         --group packaging -o "$wine_folder/requirements.txt"
     "$uv" build --quiet --wheel --clear -o "$wine_folder/wheel" "$root"
     local install=("$uv" pip install --quiet --python-platform x86_64-pc-windows-msvc
-        --python-version 3.11 --only-binary :all: --target "$python/Lib/site-packages")
+        --python-version "$python_version" --only-binary :all: --target "$python/Lib/site-packages")
     "${install[@]}" -r "$wine_folder/requirements.txt"
     "${install[@]}" --reinstall --no-deps "$wine_folder"/wheel/*.whl
 }

@@ -15,7 +15,7 @@ def answers(db, target):
 
 def test_mapped_scores_are_stored_and_withheld_even_on_an_earlier_import(db, tmp_path):
     marks = [{"ana": "good", "gpt": "Bad", "gpt_reason": "Rude."}, {"ana": ""}, {"gpt": None}]
-    path = write_lines(tmp_path / "a.jsonl", map(dict.__or__, ROWS, marks))
+    path = write_lines(tmp_path / "a.jsonl", map(dict.__or__, ROWS, marks, strict=False))
     queue = make_queue(db, 0)
     run_import(db, path, queue)
     result = run_import(db, path, human_scores=(("tone", "ana"),), judge_scores=(("tone", "gpt"),))

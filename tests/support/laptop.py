@@ -1,6 +1,6 @@
 """A workspace connected to a server, worked through the review flow with no window."""
 
-from contextlib import suppress
+from contextlib import closing, suppress
 
 from tests.support.clock import Clock
 from veri_desktop.domain.errors import VeriError
@@ -16,7 +16,8 @@ class Laptop:
         self.path, self.clock, self.credentials = folder / "w.sqlite3", Clock(), credentials
         self.database = open_workspace(self.path, self.clock)
         login = connecting.Login(kind, url, credentials, name)
-        self.connection = connecting.connect(self.database, login)
+        with closing(self.database):  # It may be refused. Otherwise the file opens again on use.
+            self.connection = connecting.connect(self.database, login)
         self.held = {self.connection.id: credentials}
         self.waited = 0.0  # How long rate limits would have made it pause.
         self._open()

@@ -14,8 +14,7 @@ from tests.support.postgres import free_port
 from tests.support.server import wait_until
 from tests.support.tools import bare_environment, printed_by, python_with
 
-# It fails at import with later OpenTelemetry packages.
-PINS = ("arize-phoenix==20.26.1", "opentelemetry-sdk==1.45.0", "fastapi==0.142.4")
+VERSION = "23.7.0"
 QUIET = {
     "PHOENIX_HOST": "127.0.0.1",
     "PHOENIX_TELEMETRY_ENABLED": "false",
@@ -152,7 +151,7 @@ class PhoenixServer:
 
 @contextmanager
 def phoenix_server(auth=True):
-    python = python_with("phoenix", *PINS)
+    python = python_with("phoenix", f"arize-phoenix=={VERSION}")
     with tempfile.TemporaryDirectory() as folder, ExitStack() as exits:
         server, log = PhoenixServer(python, folder, exits, auth), Path(folder, "log")
         settings = QUIET | {

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 TOOLS = Path(__file__).parents[2] / ".tools"
@@ -18,9 +19,15 @@ def python_with(name, *requirements):
     if not receipt.exists() or receipt.read_text().split() != list(requirements):
         uv = os.environ.get("UV") or shutil.which("uv") or TOOLS / "bin" / "uv"
         subprocess.run([uv, "venv", "-q", "--clear", "-p", sys.executable, folder], check=True)
-        subprocess.run([uv, "pip", "install", "-q", "-p", python, *requirements], check=True)
+        install = [uv, "pip", "install", "-q", "-p", python, *requirements]
+        subprocess.run(install, check=True, cwd=TOOLS.anchor)  # Out of reach of our overrides.
         receipt.write_text("\n".join(requirements))
     return python
+
+
+def veri_command():
+    """Veri's own, with the Typer and Click that it was written for."""
+    return python_with("veri", f"veri-sdk=={version('veri-sdk')}", "click<8.4").with_name("veri")
 
 
 def bare_environment(home, **settings):

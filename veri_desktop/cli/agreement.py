@@ -73,11 +73,11 @@ def _shortfall(figures: Figures, bar: float) -> str | None:
     return f"Not passed: agreement is {figures.agreement:.2%}, below {bar:.2%}."
 
 
-def _others(found: "Calibration") -> list[str]:
+def _others(found: Calibration) -> list[str]:
     return [v.judge.name for v in found.ratings.judges if v is not found.verdicts]
 
 
-def _described(found: "Calibration") -> dict[str, Any]:
+def _described(found: Calibration) -> dict[str, Any]:
     config, figures = found.ratings.config, found.figures
     return {
         "config": config.name,
@@ -93,7 +93,7 @@ def _described(found: "Calibration") -> dict[str, Any]:
     }
 
 
-def _say(found: "Calibration") -> None:
+def _say(found: Calibration) -> None:
     config, figures, people = found.ratings.config, found.figures, found.people
     say(found.verdict.sentence)
     say(f"\n{config.name}: {found.subject}, {counted(figures.n, 'shared item')}")

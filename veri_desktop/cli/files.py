@@ -97,7 +97,7 @@ def import_(
     say_outcome(result, as_json)
 
 
-def _preview(file: Path, options: "ImportOptions", as_json: bool) -> None:
+def _preview(file: Path, options: ImportOptions, as_json: bool) -> None:
     from veri_desktop.formats.previewing import preview
 
     found = preview(file, options)

@@ -153,9 +153,9 @@ def _me(workspace: Database) -> str:
 
 def _sent(
     workspace: Database,
-    ratings: "Ratings",
+    ratings: Ratings,
     judge: Judge | None,
-    found: "Readable",
+    found: Readable,
     queue: str | None,
     dataset: str | None,
 ) -> bool:
@@ -179,9 +179,9 @@ def _sent(
 
 def _list(
     workspace: Database,
-    ratings: "Ratings",
+    ratings: Ratings,
     judges: list[Judge],
-    found: "Readable",
+    found: Readable,
     limit: int,
     as_json: bool,
 ) -> None:

@@ -84,7 +84,7 @@ def run(arguments: list[str]) -> int:
     return 0
 
 
-def app_of(modules: Iterable[str]) -> "Typer":
+def app_of(modules: Iterable[str]) -> Typer:
     from veri_desktop.cli.common import root_app
 
     app = root_app()

@@ -71,7 +71,7 @@ def say_table(header: Sequence[str], rows: Iterable[Sequence[object]], empty: st
     lines.insert(0, [title.upper() for title in header])
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
-        say("  ".join(map(str.ljust, line, widths)).rstrip())
+        say("  ".join(map(str.ljust, line, widths, strict=True)).rstrip())
 
 
 def _cell(value: object) -> str:

@@ -189,7 +189,8 @@ class Ratings:
         """Ties first, since they count for nothing until they are settled; settled ones last."""
         places = self.in_order(np.flatnonzero(self.disputed))
         urgency = self.is_settled[places].astype(int) - self.tied[places]
-        return places[np.argsort(urgency, kind="stable")]
+        by_urgency: Array = places[np.argsort(urgency, kind="stable")]
+        return by_urgency
 
     def figures(self, verdicts: Verdicts, part: Part = "all") -> Figures:
         shared, spec = self.shared(verdicts, part), self.spec

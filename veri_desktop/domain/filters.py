@@ -70,5 +70,5 @@ def typed_time(text: str | None, of_day: time) -> datetime | None:
         moment = datetime.fromisoformat(text.strip())
         is_day = len(text.strip()) <= len("2026-03-31")
         return (datetime.combine(moment, of_day) if is_day else moment).astimezone()
-    except (ValueError, OverflowError, OSError):
+    except ValueError, OverflowError, OSError:
         raise Invalid(f"“{text}” is not a time such as 2026-03-31 or 2026-03-31T14:00.") from None

@@ -138,7 +138,7 @@ def last_answer(entries: list[Json]) -> int | None:
 
 def continued(history: list[Json], more: list[Json]) -> list[Json]:
     """`history` and then `more`, which may begin by repeating it."""
-    if len(more) >= len(history) and all(map(_same, history, more)):
+    if len(more) >= len(history) and all(map(_same, history, more, strict=False)):
         return more
     return history + more
 

@@ -111,7 +111,7 @@ def krippendorff_alpha(units: Array, values: Array, level: Level) -> float | Non
         values = codes(values)
         cells, counts = np.unique(units * n + values, return_counts=True)
         within = sizes**2 - np.bincount(cells // n, counts**2)
-        overall = n**2 - (np.bincount(values) ** 2).sum()
+        overall = float(n**2 - (np.bincount(values) ** 2).sum())
     else:
         # The ordinal distance between two values is the distance between their mean ranks.
         values = _midranks(values) if level == "ordinal" else values

@@ -67,7 +67,7 @@ class Content:
     layout: Layout
 
     @classmethod
-    def of(cls, **parts: Json) -> "Content":
+    def of(cls, **parts: Json) -> Content:
         """Content for an `input`, `output` or `expected` that came from no file."""
         layout = {name: {"path": [name]} for name in parts}
         return cls(exact_json.dumps(parts), layout)  # type: ignore[arg-type]
@@ -97,7 +97,7 @@ def value_at(value: Json, path: Path) -> Json:
             return ABSENT
         try:
             value = value[step]  # type: ignore[index]
-        except (LookupError, TypeError):
+        except LookupError, TypeError:
             return ABSENT
     return value
 

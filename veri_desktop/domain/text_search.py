@@ -43,7 +43,7 @@ def searchable(external_id: str, content: Content) -> str:
 
 
 def _pairs(run: str) -> list[str]:
-    return list(map(operator.add, run, run[1:]))
+    return list(map(operator.add, run, run[1:], strict=False))
 
 
 def index_words(text: str) -> str:

@@ -136,10 +136,10 @@ class _Document:
         while found := member.match(buffer, at):
             try:
                 before[found[1]], at = exact_json.DECODER.raw_decode(buffer, found.end())
-            except (JSONDecodeError, RecursionError):
+            except JSONDecodeError, RecursionError:
                 try:
                     entry, _ = exact_json.DECODER.raw_decode(buffer, found.end() + 1)
-                except (JSONDecodeError, RecursionError):
+                except JSONDecodeError, RecursionError:
                     entry = {}
                 wraps = found[1] in otlp.RESOURCES or _list_field(before | {found[1]: [entry]})
                 return found.end() if wraps and buffer.startswith("[", found.end()) else None

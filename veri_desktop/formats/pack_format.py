@@ -68,7 +68,7 @@ class Item(Model):
         try:
             content = Content(self.source, _layout(self.layout))
             return content, content.read(blind=True).input
-        except (ValueError, TypeError, LookupError, RecursionError):
+        except ValueError, TypeError, LookupError, RecursionError:
             raise Invalid("Its layout does not fit its record.") from None
 
 
@@ -173,7 +173,7 @@ def opened(path: Path) -> Iterator[tuple[Header, Iterator[Entry], sources.Source
 def _parsed(line: bytes) -> dict[str, Any]:
     try:
         value = json.loads(line)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return {}
     return value if isinstance(value, dict) else {}
 
@@ -185,7 +185,7 @@ def _entries(path: Path, header: Header, stream: IO[bytes]) -> Iterator[Entry]:
             entry = _ENTRIES[header.holds, str(line.get("type"))](**line)
             if isinstance(entry, Answer) and entry.correction is not None:
                 exact_json.loads(entry.correction)
-        except (KeyError, ValidationError, Invalid):
+        except KeyError, ValidationError, Invalid:
             raise damaged(path, number) from None
         yield entry
         number += 1

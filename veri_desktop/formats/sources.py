@@ -76,7 +76,7 @@ def opened(path: Path, encoding: str | None = None) -> Iterator[Source]:
     try:
         codec = codecs.lookup(encoding or "utf-8").name
         "".encode(codec)
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         raise Invalid(f"“{encoding}” is not an encoding. Try cp1252 or utf-16.") from None
     if not path.is_file():
         raise Invalid(f"{path} is not a file." if path.exists() else f"There is no file {path}.")
@@ -89,7 +89,7 @@ def opened(path: Path, encoding: str | None = None) -> Iterator[Source]:
             codec = "utf-8-sig" if codec == "utf-8" else codec
             with stream:
                 yield Source(path.name, suffix, stream, codec, file, path.stat().st_size or 1)
-    except (EOFError, zlib.error, gzip.BadGzipFile):
+    except EOFError, zlib.error, gzip.BadGzipFile:
         raise Invalid(f"{path.name} is a damaged or incomplete gzip file.") from None
     except UnicodeError:
         raise Invalid(f"{path.name} is not {encoding or 'UTF-8'} text.") from None

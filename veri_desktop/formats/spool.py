@@ -3,16 +3,13 @@
 import pickle
 import tempfile
 from collections.abc import Iterator
-from typing import Generic, TypeVar
 
 from veri_desktop.domain.errors import Invalid, StorageError
 from veri_desktop.domain.targets import MAX_RECORD_BYTES
 from veri_desktop.formats.sources import TOO_LARGE
 
-T = TypeVar("T")
 
-
-class Spool(Generic[T]):
+class Spool[T]:
     """Entries in groups, which keep the order in which they first appeared."""
 
     def __init__(self) -> None:

@@ -75,7 +75,7 @@ class Client:
                 if not self._has_answered:
                     raise Unusable(problem) from None
                 continue
-            except (httpx.RequestError, ssl.SSLError):
+            except httpx.RequestError, ssl.SSLError:
                 problem = f"The connection to {host} was lost."
                 continue
             if status == 200 or status in _REFUSED_ITEM:
@@ -121,7 +121,7 @@ def _content(text: str) -> str:
         choice = json.loads(text)["choices"][0]
         message, ending = choice["message"], choice.get("finish_reason")
         content = message.get("content")
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    except ValueError, LookupError, TypeError, AttributeError, RecursionError:
         raise Unavailable(f"The reply is not a chat completion: {_message(text)}") from None
     if ending in ("length", "content_filter"):
         cause = "its length limit" if ending == "length" else "a content filter"

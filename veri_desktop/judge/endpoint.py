@@ -20,7 +20,7 @@ class Endpoint:
     key: str = field(default="", repr=False)
 
     @classmethod
-    def checked(cls, address: str, model: str, key: str = "") -> "Endpoint":
+    def checked(cls, address: str, model: str, key: str = "") -> Endpoint:
         """Without a key, takes the environment's. OpenAI's own goes to OpenAI alone."""
         address = address.strip().rstrip("/").removesuffix(_ROUTE)
         url = split_address(address, "http://localhost:11434/v1")

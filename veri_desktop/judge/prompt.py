@@ -54,7 +54,7 @@ def check(spec: ConfigSpec) -> None:
 def _compiled(path: str) -> jsonpath.JSONPath | jsonpath.CompoundJSONPath:
     try:
         return jsonpath.compile(path)
-    except (jsonpath.JSONPathError, RecursionError):
+    except jsonpath.JSONPathError, RecursionError:
         raise Invalid(
             f"“{shortened(path, 60)}” is not a JSONPath such as $.metadata.policy."
         ) from None

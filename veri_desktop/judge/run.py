@@ -103,7 +103,7 @@ def run(
     running = _Run(database, planned)
     try:
         asyncio.run(running.all(at_once, seconds, report))
-    except (Cancelled, KeyboardInterrupt):
+    except Cancelled, KeyboardInterrupt:
         kept = counted(running.outcome.verdicts, "verdict is", "verdicts are")
         raise Cancelled(f"Stopped. {kept} kept, and the next run carries on from there.") from None
     except Unusable as error:

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from email.utils import parsedate_to_datetime
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import urlsplit
 
 import httpx
@@ -19,7 +19,6 @@ from veri_desktop.domain.exact_json import Json
 from veri_desktop.domain.wording import shortened
 from veri_desktop.remotes.kinds import is_loopback
 
-Client = TypeVar("Client", httpx.Client, httpx.AsyncClient)
 Pause = Callable[[float], None]  # Waits that many seconds, or raises `Cancelled`.
 
 LONGEST_WAIT_SECONDS = 3600
@@ -50,11 +49,13 @@ class Rejected(VeriError):
     status = 400
 
 
-def new_client(kind: type[Client], url: str, **options: Any) -> Client:
+def new_client[Client: (httpx.Client, httpx.AsyncClient)](
+    kind: type[Client], url: str, **options: Any
+) -> Client:
     """It uses this computer's certificates and proxy, and follows no redirect."""
     try:
         httpx.URL(url).host.encode("idna")
-    except (httpx.InvalidURL, UnicodeError):
+    except httpx.InvalidURL, UnicodeError:
         raise Unreachable("No computer can have that name. Check the address.") from None
     try:
         return kind(
@@ -64,7 +65,7 @@ def new_client(kind: type[Client], url: str, **options: Any) -> Client:
             follow_redirects=False,
             **options,
         )
-    except (ImportError, ValueError, OSError):
+    except ImportError, ValueError, OSError:
         raise Unreachable("This computer’s proxy settings cannot be used.") from None
 
 
@@ -117,7 +118,7 @@ class Http:
             raise not_connected(self.host, error) from None
         except httpx.TimeoutException:
             raise Unreachable(f"{self.host} did not answer in time.") from None
-        except (httpx.RequestError, ssl.SSLError):
+        except httpx.RequestError, ssl.SSLError:
             raise Unreachable(f"The connection to {self.host} was lost.") from None
         if response.status_code in (401, 429):
             self.writes -= is_write

@@ -51,7 +51,7 @@ class Kind:
     variables_need_url: bool = False  # Otherwise, with no address set, they are for any.
     saved_login: Callable[[], Offer | None] = lambda: None
 
-    def load(self) -> "type[Remote]":
+    def load(self) -> type[Remote]:
         module, _, name = self.client.partition(":")
         remote: type[Remote] = getattr(import_module(module), name)
         return remote
@@ -88,7 +88,7 @@ def _veri_login() -> Offer | None:
         profile = config["profiles"][config.get("active_profile", "default")]
         url = str(profile.get("api_url") or "https://api.veri.studio")
         return Offer(url, {"key": str(profile["api_key"])}, "that `veri login` saved")
-    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+    except OSError, ValueError, LookupError, TypeError, AttributeError:
         return None
 
 

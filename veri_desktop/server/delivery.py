@@ -43,7 +43,7 @@ def checked_url(text: str, *, allow_private: bool) -> httpx.URL:
     try:
         url = httpx.URL(text)
         usable = url.scheme in ("http", "https") and url.host and 0 < (url.port or 1) < 65536
-    except (httpx.InvalidURL, UnicodeError):
+    except httpx.InvalidURL, UnicodeError:
         usable = False
     if not usable:
         raise Invalid("A webhook's address looks like https://example.com/hook.")

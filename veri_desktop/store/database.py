@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from sqlalchemy import (
     URL,
@@ -26,7 +26,6 @@ from veri_desktop.domain.errors import Conflict, Invalid, StorageError
 from veri_desktop.store.prepared import AnyRow as AnyRow
 from veri_desktop.store.prepared import Plan, Prepared, Values
 
-T = TypeVar("T")
 Clock = Callable[[], datetime]
 Statement = Executable | Prepared
 
@@ -46,7 +45,7 @@ def utc_now() -> datetime:
     return datetime.now(UTC)
 
 
-def in_lots(values: Sequence[T], size: int = 1000) -> Iterator[Sequence[T]]:
+def in_lots[T](values: Sequence[T], size: int = 1000) -> Iterator[Sequence[T]]:
     """A statement takes only so many values."""
     return (values[start : start + size] for start in range(0, len(values), size))
 
@@ -177,7 +176,7 @@ def storage_errors() -> Iterator[None]:
         yield
     except (IntegrityError, sqlite3.IntegrityError) as error:
         raise Conflict("Someone else changed this at the same moment. Try again.") from error
-    except (ProgrammingError, sqlite3.ProgrammingError):
+    except ProgrammingError, sqlite3.ProgrammingError:
         raise
     except (DBAPIError, sqlite3.Error) as error:
         cause = error.orig if isinstance(error, DBAPIError) else error
@@ -216,7 +215,7 @@ def _postgresql(address: str) -> Engine:
             pool_size=10,
             paramstyle="format",  # A `Plan` gives its values by position.
         )
-    except (ArgumentError, ValueError):
+    except ArgumentError, ValueError:
         raise Invalid("A database address looks like postgresql://user@host/name.") from None
     except ImportError:
         raise Invalid("PostgreSQL needs the `server` extra of Veri Desktop.") from None

@@ -4,15 +4,12 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
 
 from sqlalchemy import Connection, func, select
 
 from veri_desktop.domain.progress import Progress, Report
 from veri_desktop.store.database import Database, Transaction, storage_errors
 from veri_desktop.store.tables import holds
-
-T = TypeVar("T")
 
 _MOST_ROWS = 1000
 _MOST_BYTES = 8_000_000
@@ -55,7 +52,7 @@ class Pacer:
         """How many rows the next step should write."""
         return self._shared_rows if self._shared else _MOST_ROWS
 
-    def chunks(
+    def chunks[T](
         self, entries: Iterable[T], size_of: Callable[[T], int] = lambda _: 0
     ) -> Iterator[list[T]]:
         """One step's worth at a time."""

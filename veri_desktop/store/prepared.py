@@ -22,7 +22,7 @@ class Prepared:
         self.statement = statement
         self._plans: dict[tuple[str, ...], Plan] = {}
 
-    def plan(self, dialect: Dialect, values: Values) -> "Plan | None":
+    def plan(self, dialect: Dialect, values: Values) -> Plan | None:
         """None if `values` has a list of other than one entry, since each length is other SQL."""
         key = (dialect.name, *values)
         plan = self._plans.get(key)

@@ -38,7 +38,7 @@ def me(tx: Transaction) -> Reviewer:
         return get(tx, reviewer_id)
     try:
         login = getpass.getuser()
-    except (OSError, KeyError):
+    except OSError, KeyError:
         login = "reviewer"
     reviewer = create(tx, login)
     settings.save(tx, "reviewer_id", reviewer.id)

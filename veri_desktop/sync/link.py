@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
@@ -23,8 +23,6 @@ from veri_desktop.remotes.kinds import KINDS, Credentials
 from veri_desktop.store import connections
 from veri_desktop.store.database import Database, Transaction
 from veri_desktop.sync import keys
-
-T = TypeVar("T")
 
 _ROWS_PER_COMMIT = 25
 _CHARACTERS_PER_COMMIT = 200_000
@@ -142,7 +140,7 @@ class Link:
                 connections.update(tx, self.connection.id, **columns)
                 self.connection = connections.of(tx, self.connection.id) or self.connection
 
-    def in_steps(
+    def in_steps[T](
         self, rows: Sequence[T], size_of: Callable[[T], int] = lambda _: 0
     ) -> Iterator[Sequence[T]]:
         """A few at a time, for `write`."""

@@ -44,7 +44,7 @@ class Schedule:
             return False
         try:
             changed = self._work()
-        except (SignedOut, Cancelled):
+        except SignedOut, Cancelled:
             raise
         except VeriError as error:
             backoff = min(2**self._failures, _LONGEST_BACKOFF_SECONDS) * random.uniform(0.5, 1)

@@ -123,7 +123,7 @@ def work(pipe: Pipe, location: Path | str, held: HeldKeys) -> None:
                     lanes[new].start()
             try:
                 kind, value = pipe.recv() if pipe.poll(1) else ("", None)
-            except (EOFError, OSError):
+            except EOFError, OSError:
                 return  # The window has gone. What is unsent is on disk.
             if kind == "keys":
                 held = value or {}

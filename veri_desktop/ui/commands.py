@@ -233,7 +233,7 @@ class Keymap:
     def command(self, key: str, screen: str) -> Command | None:
         return next((c for c in self._by_key.get(key, ()) if c.works_on(screen)), None)
 
-    def with_key(self, command_id: str, key: str) -> "Keymap":
+    def with_key(self, command_id: str, key: str) -> Keymap:
         """Refuses a key that would have two meanings on one screen."""
         if key in RESERVED_KEYS:
             raise Invalid(f"{key} always {RESERVED_KEYS[key]}.")
@@ -248,7 +248,7 @@ class Keymap:
         ]
         return Keymap({**self.changes, command_id: [key, *kept]})
 
-    def without_key(self, command_id: str) -> "Keymap":
+    def without_key(self, command_id: str) -> Keymap:
         return Keymap({**self.changes, command_id: []})
 
 

@@ -35,7 +35,7 @@ def start_log(folder: Path) -> Path:
 class FaultHandler:
     """For `sys.excepthook`, which is where Qt sends an error raised by a signal's handler."""
 
-    def __init__(self, window: "MainWindow", log_path: Path) -> None:
+    def __init__(self, window: MainWindow, log_path: Path) -> None:
         self._window, self._log_path = window, log_path
 
     def __call__(

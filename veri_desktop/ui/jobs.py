@@ -89,7 +89,7 @@ class JobRunner(QObject):
         while self._child and self._child[1].poll():
             try:
                 kind, value = self._child[1].recv()
-            except (EOFError, OSError):
+            except EOFError, OSError:
                 kind, value = "crash", "The process ended without a result."
             if kind == "progress":
                 self.progress = value

@@ -63,7 +63,7 @@ def start_import(
     context: Context,
     path: Path,
     queue_id: str | None,
-    options: "ImportOptions",
+    options: ImportOptions,
     *,
     is_new: bool,
 ) -> None:
@@ -82,7 +82,7 @@ def start_import(
             parent, context, path, queue_id, replace(options, skip_bad_lines=True), is_new=is_new
         )
 
-    def on_result(result: "ImportResult") -> None:
+    def on_result(result: ImportResult) -> None:
         context.changed.emit()
         if queue_id:
             context.review_offered.emit(queue_id)

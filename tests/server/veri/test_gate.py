@@ -1,10 +1,9 @@
 import os
 import subprocess
-import sys
-from pathlib import Path
 
 from tests.support.api import ok
 from tests.support.calibrating import JUDGE, JUDGED, PEOPLE, scored
+from tests.support.tools import veri_command
 
 GATE = "/v1/models/support-bot/gate"
 
@@ -20,13 +19,7 @@ def test_veris_own_command_pins_a_judge_and_prints_the_warning(server, admin, tm
     }
 
     def gate(*options):
-        command = [
-            Path(sys.executable).with_name("veri"),
-            "models",
-            "gate",
-            "support-bot",
-            *options,
-        ]
+        command = [veri_command(), "models", "gate", "support-bot", *options]
         return subprocess.check_output(command, text=True, env=environment)
 
     assert "not configured" in gate()

@@ -3,16 +3,14 @@
 import json
 import os
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 from veri_sdk import client as sdk
 
 from tests.support.api import ok
 from tests.support.server import server_process
+from tests.support.tools import veri_command
 
-VERI_COMMAND = Path(sys.executable).with_name("veri")
 TARGETS = [
     *(
         {"external_id": f"req_{n}", "application": app, "input": f"q{n}", "output": f"a{n}"}
@@ -51,7 +49,7 @@ def connect(server, name):
 
 def veri(*words, succeeds=True):
     environment = os.environ | {"COLUMNS": "250"}
-    done = subprocess.run([VERI_COMMAND, *words], capture_output=True, text=True, env=environment)
+    done = subprocess.run([veri_command(), *words], capture_output=True, text=True, env=environment)
     assert (done.returncode == 0) == succeeds, done.stdout + done.stderr
     return done.stdout if succeeds else done.stderr
 

@@ -57,6 +57,6 @@ class Media:
                 return base64.b64encode(storage.send("GET", about["url"]).content).decode()
         except Unreachable:
             self._silent_hosts.add(link.netloc)  # Often a name that only the server can resolve.
-        except (Rejected, SignedOut):
+        except Rejected, SignedOut:
             pass
         return None

@@ -48,7 +48,7 @@ class Langfuse(Remote):
             raise Unreachable(f"{self.http.host} is not a Langfuse. Check the address.") from None
         try:
             project = self._api.get("/projects")["data"][0]
-        except (Rejected, IndexError):
+        except Rejected, IndexError:
             raise SignedOut(
                 "These keys are not a project’s. Make a pair in its settings."
             ) from None

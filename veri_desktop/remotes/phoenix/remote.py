@@ -41,7 +41,7 @@ class Phoenix(Remote):
         try:
             text = self.http.send("GET", "/arize_phoenix_version").text.strip()
             version = tracing.version_of(text)
-        except (Rejected, ValueError):
+        except Rejected, ValueError:
             raise Unreachable(f"{self.http.host} is not a Phoenix. Check the address.") from None
         if version < _OLDEST:
             raise Unreachable(f"This is Phoenix {text}, and 15.0 or later is needed.", "too_old")

@@ -64,7 +64,7 @@ class Veri(PlainVeri):
         """Another server may turn away a route that it lacks in any manner."""
         try:
             said = wire.Capabilities.model_validate(self.http.get(wire.CAPABILITIES_PATH))
-        except (Rejected, ValueError):
+        except Rejected, ValueError:
             return None
         except (SignedOut, Unreachable) as error:
             if is_ours or error.code not in ("signed_out", "web_page"):

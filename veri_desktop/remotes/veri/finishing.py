@@ -157,7 +157,7 @@ class Finisher:
             return Refused("finished")
         try:
             found = [self._score(entry, c.id, c.version, answer) for c, answer in entry.answers]
-        except (Rejected, LookupError):  # Its scores cannot be read.
+        except Rejected, LookupError:  # Its scores cannot be read.
             if entry.tried and held and not self._place(entry, "skipped"):
                 return Delivered()
             return Refused("unsure", partly=True) if entry.tried else Refused("finished")

@@ -1,6 +1,6 @@
 """Calls the team server's own routes, and reads their shapes."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 from veri_desktop.domain import wire
 from veri_desktop.domain.remote import (
@@ -15,10 +15,8 @@ from veri_desktop.domain.targets import Content, NewTarget
 from veri_desktop.remotes.http import Http
 from veri_desktop.remotes.veri.shapes import path
 
-R = TypeVar("R", bound=wire.Reply)
 
-
-def call(
+def call[R: wire.Reply](
     http: Http,
     reply: type[R],
     method: str,

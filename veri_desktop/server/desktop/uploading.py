@@ -47,7 +47,7 @@ def _new_target(sent: wire.UploadedTarget) -> NewTarget:
         parts = content.read()
     except Invalid as error:
         raise Invalid(f"{which} {error}") from None
-    except (AttributeError, LookupError, TypeError):
+    except AttributeError, LookupError, TypeError:
         raise Invalid(f"{which} Its layout does not fit its source.") from None
     if len(content.source.encode()) > MAX_RECORD_BYTES:
         raise TooLarge(f"{which} It is larger than {MAX_RECORD_BYTES // 1_000_000} MB.")

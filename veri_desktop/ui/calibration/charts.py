@@ -139,7 +139,7 @@ class Scatter(QWidget):
     def minimumSizeHint(self) -> QSize:
         return QSize(px(200), px(160))
 
-    def show_points(self, points: Sequence["Point"], bounds: tuple[float, float]) -> None:
+    def show_points(self, points: Sequence[Point], bounds: tuple[float, float]) -> None:
         self.points, self._bounds = points, bounds
         self.setVisible(bool(points))
         self.update()

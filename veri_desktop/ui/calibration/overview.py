@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import TypeVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
@@ -18,7 +17,6 @@ from veri_desktop.ui.widgets.basics import LineLabel, column, frame, row
 from veri_desktop.ui.widgets.list_screen import EmptyState
 
 Page = JudgePage | VersionsPage | PeoplePage
-_P = TypeVar("_P", bound=Page)
 
 PARTS: dict[Part, str] = {
     "all": "All labels",
@@ -82,7 +80,7 @@ class Overview(QWidget):
     def people(self) -> PeoplePage:
         return self._added(PeoplePage(self._context))
 
-    def _added(self, page: _P) -> _P:
+    def _added[P: Page](self, page: P) -> P:
         self._body.addWidget(page)
         return page
 

@@ -227,7 +227,7 @@ class VersionsPage(QWidget):
         (self.table if self.versions else self).setFocus()
 
     @property
-    def selected(self) -> "Version | None":
+    def selected(self) -> Version | None:
         place = self.table.currentIndex().row()
         return self.versions[place] if 0 <= place < len(self.versions) else None
 
@@ -236,7 +236,7 @@ class VersionsPage(QWidget):
         assert self.selected
         return walks.changes(self._ratings, self.selected, fixed=fixed)
 
-    def show_versions(self, result: "tuple[Ratings, list[Version]] | None") -> None:
+    def show_versions(self, result: tuple[Ratings, list[Version]] | None) -> None:
         """None while they are being worked out."""
         self._ratings, versions = result or (None, None)
         before = self.selected.judge if self.selected else None

@@ -29,10 +29,10 @@ class Subject(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Loaded:
-    found: "Calibration"
+    found: Calibration
     latest: ScoreConfig
     server: Connection | None
-    disagreements: "Readable"
+    disagreements: Readable
     listed: list[Case]  # The first of them. Showing these makes later answers on them not blind.
     hold_out: bool
     known_random: bool
@@ -71,7 +71,7 @@ def load(database: Database, report: Report, subject: Subject, reviewer_id: str)
 
 def versions(
     database: Database, _report: Report, config: ScoreConfig
-) -> tuple["Ratings", list["Version"]]:
+) -> tuple[Ratings, list[Version]]:
     from veri_desktop.store import calibration
 
     with database.read() as tx:

@@ -136,7 +136,7 @@ class RunDialog(Dialog):
     def _show_error(self, error: VeriError) -> None:
         self.notice.say(str(error))
 
-    def _show_plan(self, plan: "Plan") -> None:
+    def _show_plan(self, plan: Plan) -> None:
         self.notice.say(plan.disclosure, "info" if plan.endpoint.is_local else "warning")
         if plan.target_ids:
             self.plan = plan
@@ -156,7 +156,7 @@ class RunDialog(Dialog):
         context.set_preference("judge_endpoint", (endpoint.address, endpoint.model))
         _keys[endpoint.address] = self.key.text()
 
-        def on_result(outcome: "Outcome") -> None:
+        def on_result(outcome: Outcome) -> None:
             context.changed.emit()
             if outcome.unreached or not outcome.verdicts:
                 Question(window, "The judge did not score every item", outcome.summary)

@@ -185,7 +185,7 @@ class CalibrationScreen(Screen):
         read = partial(walk.readable, reviewer_id=me, hold_out=hold_out)
         self._items.load(read, partial(self._walk, walk))
 
-    def _walk(self, walk: Walk, items: "Readable", place: int = 0) -> None:
+    def _walk(self, walk: Walk, items: Readable, place: int = 0) -> None:
         from veri_desktop.ui.calibration.walker import Walker
 
         if not items.target_ids:

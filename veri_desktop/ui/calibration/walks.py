@@ -19,13 +19,13 @@ class Walk:
     """With no judges, its items are disputes to settle."""
 
     title: str
-    ratings: "Ratings"
+    ratings: Ratings
     judges: list[Judge]
-    places: "Array"
+    places: Array
 
     def readable(
         self, database: Database, _report: Report, *, reviewer_id: str, hold_out: bool
-    ) -> "Readable":
+    ) -> Readable:
         from veri_desktop.store import cases
 
         with database.read() as tx:
@@ -33,12 +33,12 @@ class Walk:
             return cases.readable(tx, self.ratings, self.places, reviewer_id, hold_out=hold_out)
 
 
-def disagreements(found: "Calibration") -> Walk:
+def disagreements(found: Calibration) -> Walk:
     places = found.only_counted(found.ratings.disagreements(found.verdicts))
     return Walk("Disagreements", found.ratings, [found.judge], places)
 
 
-def cell(found: "Calibration", people: int, judge: int) -> Walk:
+def cell(found: Calibration, people: int, judge: int) -> Walk:
     assert found.figures.confusion
     labels = found.figures.confusion.labels
     places = found.only_counted(found.ratings.cell(found.verdicts, people, judge))
@@ -46,11 +46,11 @@ def cell(found: "Calibration", people: int, judge: int) -> Walk:
     return Walk(title, found.ratings, [found.judge], places)
 
 
-def disputes(found: "Calibration") -> Walk:
+def disputes(found: Calibration) -> Walk:
     return Walk("Disputed items", found.ratings, [], found.ratings.disputes())
 
 
-def changes(ratings: "Ratings", version: "Version", *, fixed: bool) -> Walk:
+def changes(ratings: Ratings, version: Version, *, fixed: bool) -> Walk:
     title = f"{'Fixed' if fixed else 'Broken'} by version {version.judge.config.version}"
     judges = [judge for judge in (version.before, version.judge) if judge]
     return Walk(title, ratings, judges, version.fixed if fixed else version.broken)

@@ -23,7 +23,7 @@ class Node:
     """A value, or (with `entries`) a run of a long list's or object's members."""
 
     def __init__(
-        self, parent: "Node | None", row: int, key: Key, value: Json, entries: Entries | None = None
+        self, parent: Node | None, row: int, key: Key, value: Json, entries: Entries | None = None
     ) -> None:
         self.parent, self.row, self.key, self.value = parent, row, key, value
         self.is_group = entries is not None
@@ -41,7 +41,7 @@ class Node:
         return bool(self.value) if isinstance(self.value, dict | list) else bool(self.entries)
 
     @cached_property
-    def children(self) -> list["Node"]:
+    def children(self) -> list[Node]:
         entries, size = self.entries, 1
         while len(entries) > size * GROUP_SIZE:
             size *= GROUP_SIZE
@@ -85,7 +85,7 @@ class Node:
             return exact_json.as_text([value for _, value in self.entries])
         return exact_json.as_text(self.value)
 
-    def matches(self, text: str) -> Iterator["Node"]:
+    def matches(self, text: str) -> Iterator[Node]:
         """In reading order. `text` is in folded case. Branches that lack it are not opened."""
         for child in self.children:
             in_key = not child.is_group and text in str(child.key).casefold()

@@ -38,7 +38,7 @@ def write_markdown(writer: Writer, text: str, colour: str = "", size: float = BO
 
 
 @cache
-def _parser() -> "MarkdownIt":
+def _parser() -> MarkdownIt:
     from markdown_it import MarkdownIt
     from markdown_it.rules_inline import StateInline
 
@@ -58,7 +58,7 @@ def _parser() -> "MarkdownIt":
     return parser.disable(["escape", "entity", "reference", "code", "autolink"])
 
 
-def _parse(text: str) -> "Node | None":
+def _parse(text: str) -> Node | None:
     """None if the parser dropped a word, as it does with a table row's extra cells.
 
     Also for more structure than can be drawn quickly, such as a table of thousands of cells.
@@ -73,11 +73,11 @@ def _parse(text: str) -> "Node | None":
     return None if Counter(_WORD.findall(text)) - kept else root
 
 
-def _nesting(token: "Token") -> int:
+def _nesting(token: Token) -> int:
     return max(accumulate(child.nesting for child in token.children or ()), default=0)
 
 
-def _texts(root: "Node") -> Iterator[str]:
+def _texts(root: Node) -> Iterator[str]:
     for node in root.walk(include_self=False):
         if node.type in ("inline", "fence", "list_item"):
             yield f"{node.info} {node.content}"
@@ -87,7 +87,7 @@ class _Renderer:
     def __init__(self, writer: Writer, size: float) -> None:
         self._writer, self._size = writer, size
 
-    def blocks(self, parent: "Node", look: QTextCharFormat, indent: int, marker: str = "") -> None:
+    def blocks(self, parent: Node, look: QTextCharFormat, indent: int, marker: str = "") -> None:
         """A list item's `marker` hangs before its first paragraph."""
         out, c = self._writer, theme.colours
         if marker and not (parent.children and parent.children[0].type == "paragraph"):
@@ -123,7 +123,7 @@ class _Renderer:
                 out.paragraph(above=8, indent=indent)
                 out.text("―" * 12, style(c.edge))
 
-    def _inline(self, parent: "Node", look: QTextCharFormat, indent: int) -> None:
+    def _inline(self, parent: Node, look: QTextCharFormat, indent: int) -> None:
         out, c = self._writer, theme.colours
         for node in parent.children:
             inner = QTextCharFormat(look)
@@ -149,7 +149,7 @@ class _Renderer:
             if title := node.attrs.get("title"):
                 out.text(f" ({title})", look)
 
-    def _code(self, node: "Node", indent: int) -> None:
+    def _code(self, node: Node, indent: int) -> None:
         out, c = self._writer, theme.colours
         out.paragraph(above=8, indent=indent)
         out.text(node.info.strip() or "code", style(c.muted, 11))
@@ -157,7 +157,7 @@ class _Renderer:
         for colour, text in _highlighted(node.content.removesuffix("\n"), node.info):
             out.text(text, style(colour, self._size, mono=True))
 
-    def _table(self, node: "Node", look: QTextCharFormat) -> None:
+    def _table(self, node: Node, look: QTextCharFormat) -> None:
         rows = [row for section in node.children for row in section.children]
         layout = QTextTableFormat()
         layout.setBorder(1)

@@ -42,7 +42,7 @@ if TYPE_CHECKING:
     from veri_desktop.formats.dataset_export import Shape
 
 _HEADERS = ("Row", "Input", "Expected answer", "Queue", "Reviewer")
-_SHAPES: "dict[Shape, str]" = {
+_SHAPES: dict[Shape, str] = {
     "eval": "Test cases: the input and the expected answer",
     "chat": "Chats for fine-tuning",
     "preference": "Preference pairs: the correction chosen, the original rejected",
@@ -244,7 +244,7 @@ class DatasetsScreen(PagedScreen[_Listed]):
         else:
             self._export(None)
 
-    def _export(self, shape: "Shape | None") -> None:
+    def _export(self, shape: Shape | None) -> None:
         from veri_desktop.formats.dataset_export import export_dataset
 
         name, context = self.dataset.currentText(), self.context

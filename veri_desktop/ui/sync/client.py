@@ -100,7 +100,7 @@ class SyncClient(QObject):
                 else:
                     self.heard.add(connection_id)
                     self.exhausted[connection_id], has_news = value, True
-        except (EOFError, OSError):
+        except EOFError, OSError:
             log.error("The sync process ended, and will be started again.")
             self._end(0)
             self.heard.clear()

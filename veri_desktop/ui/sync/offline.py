@@ -60,7 +60,7 @@ class TakeOfflineDialog(WorkingDialog):
 
         window = self._window
 
-        def taken(checkout: "Checkout") -> None:
+        def taken(checkout: Checkout) -> None:
             title = "Ready to go offline" if checkout.granted else "Nothing was taken"
             Question(window, title, checkout.summary)
 

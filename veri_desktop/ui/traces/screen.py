@@ -81,7 +81,7 @@ class TracesScreen(PagedScreen[TraceRow]):
         table.doubleClicked.connect(self._open)
 
     @cached_property
-    def detail(self) -> "TraceDetail":
+    def detail(self) -> TraceDetail:
         """Built when the first trace is opened, so that the list shows sooner."""
         from veri_desktop.ui.traces.detail import TraceDetail
 

@@ -1,7 +1,6 @@
 """The shape that list screens share: a header, then a table or an empty state."""
 
 from collections.abc import Sequence
-from typing import Generic, TypeVar
 
 from PySide6.QtCore import QModelIndex, QPoint, Qt
 from PySide6.QtWidgets import QMenu, QStackedWidget, QWidget
@@ -12,8 +11,6 @@ from veri_desktop.ui.menus import add_command
 from veri_desktop.ui.theme import px
 from veri_desktop.ui.widgets.basics import Label, LineLabel, centred, column, frame, row
 from veri_desktop.ui.widgets.table import Cell, Table
-
-Entry = TypeVar("Entry")
 
 
 class EmptyState(QWidget):
@@ -31,7 +28,7 @@ class EmptyState(QWidget):
         self._buttons.setVisible(with_buttons)
 
 
-class ListScreen(Screen, Generic[Entry]):
+class ListScreen[Entry](Screen):
     """`full` holds the table, where more than the table goes with a list that has entries."""
 
     def __init__(

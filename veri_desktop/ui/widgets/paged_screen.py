@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TypeVar
 
 from PySide6.QtWidgets import QWidget
 
@@ -16,12 +15,11 @@ from veri_desktop.ui.widgets.table import Cell, Table
 
 PAGE_ROWS = 100
 
-Entry = TypeVar("Entry")
 # Takes the entry that the page follows, and how many to read.
-ReadPage = Callable[[Database, Report, Entry | None, int], Sequence[Entry]]
+type ReadPage[Entry] = Callable[[Database, Report, Entry | None, int], Sequence[Entry]]
 
 
-class PagedScreen(ListScreen[Entry]):
+class PagedScreen[Entry](ListScreen[Entry]):
     empty: EmptyState
 
     def __init__(
@@ -88,7 +86,7 @@ class PagedScreen(ListScreen[Entry]):
         self.empty.say("This list could not be read", str(error))
 
 
-def _following(
+def _following[Entry](
     read: ReadPage[Entry], last: Entry, database: Database, report: Report
 ) -> Sequence[Entry]:
     return read(database, report, last, PAGE_ROWS)

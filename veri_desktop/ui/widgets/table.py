@@ -83,7 +83,7 @@ class CellModel(QAbstractTableModel):
 
 
 class _CellDelegate(QStyledItemDelegate):
-    def __init__(self, table: "Table") -> None:
+    def __init__(self, table: Table) -> None:
         super().__init__(table)
         self._cells = table.cells
 
