@@ -6,19 +6,21 @@ The scripts keep each peer on loopback with its telemetry off. They need Chromiu
 import json
 import statistics
 import subprocess
+import sys
 
 from benchmarks.workload import SHAPES, make_item
 from tests.support.tools import python_with
 
 PEERS = {
-    "Label Studio": ("label_studio", "label-studio==1.23.2"),
-    "Potato": ("potato", "potato-annotation==2.12.1"),
+    # The NumPy that it needs has no build for our Python.
+    "Label Studio": ("label_studio", "label-studio==1.23.2", "3.11"),
+    "Potato": ("potato", "potato-annotation==2.12.1", sys.executable),
 }
 
 
 def measure(peer, scripts, count, scratch, *, large):
-    name, requirement = PEERS[peer]
-    environment = python_with(name, requirement).parents[1]
+    name, requirement, base = PEERS[peer]
+    environment = python_with(name, requirement, base=base).parents[1]
     line = [python_with("playwright", "playwright"), scripts / f"{name}.py", environment, count]
     line += [scratch, "--skip", "outage", *([] if large else ["big"])]
     result = json.loads(subprocess.run(list(map(str, line)), stdout=subprocess.PIPE).stdout)

@@ -11,16 +11,17 @@ from pathlib import Path
 TOOLS = Path(__file__).parents[2] / ".tools"
 
 
-def python_with(name, *requirements):
+def python_with(name, *requirements, base=sys.executable):
     """Installs them on the first run."""
     folder = TOOLS / name
     python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     receipt = folder / "installed.txt"
     if not receipt.exists() or receipt.read_text().split() != list(requirements):
         uv = os.environ.get("UV") or shutil.which("uv") or TOOLS / "bin" / "uv"
-        subprocess.run([uv, "venv", "-q", "--clear", "-p", sys.executable, folder], check=True)
+        create = [uv, "venv", "-q", "--clear", "-p", base, folder]
         install = [uv, "pip", "install", "-q", "-p", python, *requirements]
-        subprocess.run(install, check=True, cwd=TOOLS.anchor)  # Out of reach of our overrides.
+        for step in (create, install):
+            subprocess.run(step, check=True, cwd=TOOLS.anchor)  # Out of reach of our overrides.
         receipt.write_text("\n".join(requirements))
     return python
 
