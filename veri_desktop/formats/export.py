@@ -1,6 +1,7 @@
 """Exports a queue as JSON Lines, CSV or a workbook."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from pathlib import Path
 
 from veri_desktop.domain import exact_json
@@ -29,11 +30,15 @@ def export_queue(database: Database, queue_id: str, path: Path, report: Report =
     suffix = path.suffix.lower()
     if suffix not in SUFFIXES:
         raise Invalid(f"{path.name} must end in .jsonl, .csv or .xlsx.")
-    with database.read() as tx, replacing(path, database) as file:
+    with (
+        database.read() as tx,
+        replacing(path, database) as file,
+        closing(results.of_queue(tx, queue_id)) as every,
+    ):
         total = queues.counts(tx, queue_id).total
         pinned = {pin.version_id: pin for pin in queues.get(tx, queue_id).pins}
         configs = pinned | queues.ever_pinned(tx, queue_id)
-        found = reported(results.of_queue(tx, queue_id), total, report)
+        found = reported(every, total, report)
         if suffix == ".jsonl":
             for result in found:
                 line = _line(result, result.target.read() or _NO_PARTS, configs)

@@ -1,6 +1,7 @@
 """Review packs: a queue's items out to an expert with no server, and their answers back."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,6 +34,7 @@ from veri_desktop.store import (
     score_configs,
 )
 from veri_desktop.store.database import Database, Transaction
+from veri_desktop.store.results import Result
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,8 +73,10 @@ def write_pack(
             what = f"your answers to {counted(count, 'item')}"
         else:
             header = _header(queue, queue.settings.blind if blind is None else blind)
-            entries = _items(tx, queue, header.queue.blind, unfinished_only, report)
-            count = pack_format.write(file, header, entries)
+            with closing(results.of_queue(tx, queue_id)) as every:
+                found = reported(every, queues.counts(tx, queue_id).total, report)
+                entries = _items(found, header.queue.blind, unfinished_only)
+                count = pack_format.write(file, header, entries)
             what = counted(count, "item") + (", without verdicts," if header.queue.blind else "")
     return PackResult(header.holds, queue_id, count, f"Wrote {what} to {path}.")
 
@@ -88,11 +92,8 @@ def _header(queue: Queue, blind: bool) -> Header:
     return Header(holds="items", queue_id=queue.id, queue=about, configs=configs)
 
 
-def _items(
-    tx: Transaction, queue: Queue, blind: bool, unfinished_only: bool, report: Report
-) -> Iterator[Item]:
-    total = queues.counts(tx, queue.id).total
-    for result in reported(results.of_queue(tx, queue.id), total, report):
+def _items(found: Iterator[Result], blind: bool, unfinished_only: bool) -> Iterator[Item]:
+    for result in found:
         target, content = result.target, result.target.content
         if content and not (unfinished_only and result.status in ("completed", "skipped")):
             hides = blind and content.layout.get("withheld")

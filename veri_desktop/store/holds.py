@@ -4,15 +4,11 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from sqlalchemy import (
-    ColumnElement,
     Integer,
-    Select,
     bindparam,
     exists,
     func,
-    literal,
     select,
-    tuple_,
 )
 
 from veri_desktop.domain.queues import Item, Queue
@@ -39,23 +35,8 @@ _HAS_MY_SLOT = (
         reviews.c.outcome != "retracted",
     ),
 )
-
-
-def _open_items(last: ColumnElement[int]) -> Select[str, int]:
-    # Comparing and ordering by state too keeps both databases from walking the finished items.
-    place, is_open = tuple_(items.c.state, items.c.position), literal("open")
-    return (
-        select(items.c.id, items.c.position)
-        .where(
-            items.c.queue_id == bindparam("queue"),
-            tuple_(is_open, bindparam("after", type_=Integer)) < place,
-            tuple_(is_open, last) >= place,
-        )
-        .order_by(items.c.state, items.c.position)
-    )
-
-
-_OPEN_ITEMS = _open_items(item_store.SIZE)
+_PLACES = select(items.c.id, items.c.position)
+_OPEN_ITEMS = item_store.in_state(_PLACES, "open")
 _IN_ORDER = _OPEN_ITEMS.where(*_HAS_MY_SLOT)
 # What this person has taken away on a laptop is not offered to them again here.
 _NOT_AWAY = ~_I_HOLD.where(holds.c.checkout_id.is_not(None))
@@ -63,7 +44,7 @@ _NEXT = Prepared(_IN_ORDER.where(_NOT_AWAY).limit(1))
 _LOCK_NEXT = Prepared(_NEXT.statement.with_for_update(skip_locked=True, key_share=True, of=items))
 _IN_FRONT = _OPEN_ITEMS.with_only_columns(items.c.position).limit(_FRONT).subquery()
 _LOCK_IN_FRONT = Prepared(
-    _open_items(select(func.max(_IN_FRONT.c.position)).scalar_subquery())
+    item_store.in_state(_PLACES, "open", select(func.max(_IN_FRONT.c.position)).scalar_subquery())
     .where(*_HAS_MY_SLOT, _NOT_AWAY)
     .limit(1)
     .with_for_update(skip_locked=True, key_share=True, of=items)

@@ -3,7 +3,18 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import bindparam, case, exists, func, select
+from sqlalchemy import (
+    ColumnElement,
+    Integer,
+    Select,
+    bindparam,
+    case,
+    exists,
+    func,
+    literal,
+    select,
+    tuple_,
+)
 
 from veri_desktop.domain import exact_json
 from veri_desktop.domain.base import new_id
@@ -53,6 +64,19 @@ _SET_STATE = Prepared(items.update().where(items.c.id == bindparam("item")))
 _TELL_HOLDS = Prepared(holds.update().where(holds.c.item_id == bindparam("item")))
 
 
+def in_state[S: Select[*tuple[Any, ...]]](
+    query: S, state: str, last: ColumnElement[int] = SIZE
+) -> S:
+    """The queue's items in that state, in order, past the position `after`."""
+    # Comparing and ordering by state too keeps both databases from walking the other items.
+    place, wanted = tuple_(items.c.state, items.c.position), literal(state)
+    return query.where(
+        items.c.queue_id == bindparam("queue"),
+        tuple_(wanted, bindparam("after", type_=Integer)) < place,
+        tuple_(wanted, last) >= place,
+    ).order_by(items.c.state, items.c.position)
+
+
 def get(tx: Transaction, queue_id: str, item_id: str) -> Item:
     row = tx.first(_BY_ID, queue=queue_id, item=item_id, now=tx.now)
     if row is None:
@@ -92,10 +116,11 @@ def page(
         query = _ANY_ITEMS.where(items.c.id.in_(reserved), _FOUND_IN_QUEUE, position > after)
         query = query.order_by(position)
     elif status == "pending":
-        query = query.where(items.c.state == "open", ~_HELD)
+        query = in_state(_ANY_ITEMS, "open").where(~_HELD)
     elif status:
-        query = query.where(items.c.state == status)
-    return [Item(*row) for row in tx.all(query.limit(limit), queue=queue_id, now=tx.now)]
+        query = in_state(_ANY_ITEMS, status)
+    rows = tx.all(query.limit(limit), queue=queue_id, after=after, now=tx.now)
+    return [Item(*row) for row in rows]
 
 
 def set_states(tx: Transaction, changes: Sequence[tuple[str, str, int]]) -> None:

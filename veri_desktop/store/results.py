@@ -1,6 +1,6 @@
 """A queue's items with everything that was said about them, for exports and packs."""
 
-from collections.abc import Iterator
+from collections.abc import Generator
 from typing import NamedTuple
 
 from sqlalchemy import bindparam, func, select
@@ -25,7 +25,10 @@ from veri_desktop.store.tables import (
 )
 
 _PAGE = 500
-_IN_PAGE = IN_QUEUE & items.c.position.between(bindparam("first"), bindparam("last"))
+# Not with `IN_QUEUE`: given two upper bounds, SQLite may walk on to the higher.
+_IN_PAGE = (items.c.queue_id == bindparam("queue")) & items.c.position.between(
+    bindparam("first"), bindparam("last")
+)
 _ITEMS = (
     target_store.WITH_CONTENT.add_columns(items.c.id, STATUS)
     .join(items, items.c.target_id == targets.c.id)
@@ -57,11 +60,11 @@ class Result(NamedTuple):
     comments: list[Comment]
 
 
-def of_queue(tx: Transaction, queue_id: str) -> Iterator[Result]:
+def of_queue(tx: Transaction, queue_id: str) -> Generator[Result]:
     """Every item in order, holding one item's content at a time."""
     size = tx.scalar(select(func.max(items.c.position)).where(IN_QUEUE), queue=queue_id) or 0
     for first in range(1, size + 1, _PAGE):
-        page = {"queue": queue_id, "first": first, "last": first + _PAGE - 1}
+        page = {"queue": queue_id, "first": first, "last": min(first + _PAGE - 1, size)}
         reviewed: dict[str, list[tuple[str, Review]]] = {}
         for row in tx.all(_REVIEWS, **page):
             reviewed.setdefault(row.item_id, []).append((row.name, review_store.from_row(row)))
