@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import (
-    ColumnElement,
     Integer,
     Select,
     bindparam,
@@ -64,16 +63,14 @@ _SET_STATE = Prepared(items.update().where(items.c.id == bindparam("item")))
 _TELL_HOLDS = Prepared(holds.update().where(holds.c.item_id == bindparam("item")))
 
 
-def in_state[S: Select[*tuple[Any, ...]]](
-    query: S, state: str, last: ColumnElement[int] = SIZE
-) -> S:
+def in_state[S: Select[*tuple[Any, ...]]](query: S, state: str) -> S:
     """The queue's items in that state, in order, past the position `after`."""
     # Comparing and ordering by state too keeps both databases from walking the other items.
     place, wanted = tuple_(items.c.state, items.c.position), literal(state)
     return query.where(
         items.c.queue_id == bindparam("queue"),
         tuple_(wanted, bindparam("after", type_=Integer)) < place,
-        tuple_(wanted, last) >= place,
+        tuple_(wanted, SIZE) >= place,
     ).order_by(items.c.state, items.c.position)
 
 
