@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, Signal
-from PySide6.QtGui import QFileOpenEvent
+from PySide6.QtGui import QFileOpenEvent, QIcon
 from PySide6.QtWidgets import QApplication
 
 from veri_desktop import __version__
@@ -19,6 +19,8 @@ class Application(QApplication):
         self.setApplicationName("Veri Desktop")
         self.setApplicationVersion(__version__)
         self.setDesktopFileName("veri-desktop")  # How Wayland finds the icon.
+        # Searching an icon theme for Qt's own file dialog can hold the window for half a second.
+        QIcon.setThemeSearchPaths([":/icons"])
         # It also reports each word of the command line that way, once, at the start.
         self._arguments = {Path(word).absolute() for word in sys.argv}
 
