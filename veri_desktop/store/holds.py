@@ -3,13 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from sqlalchemy import (
-    Integer,
-    bindparam,
-    exists,
-    func,
-    select,
-)
+from sqlalchemy import Integer, bindparam, exists, func, select
 
 from veri_desktop.domain.queues import Item, Queue
 from veri_desktop.store import items as item_store

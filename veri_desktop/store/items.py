@@ -3,17 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import (
-    Integer,
-    Select,
-    bindparam,
-    case,
-    exists,
-    func,
-    literal,
-    select,
-    tuple_,
-)
+from sqlalchemy import Integer, Select, bindparam, case, exists, func, literal, select, tuple_
 
 from veri_desktop.domain import exact_json
 from veri_desktop.domain.base import new_id
