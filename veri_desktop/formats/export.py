@@ -1,7 +1,7 @@
 """Exports a queue as JSON Lines, CSV or a workbook."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from veri_desktop.domain import exact_json
@@ -16,7 +16,7 @@ from veri_desktop.domain.wording import counted, plain_number
 from veri_desktop.formats import spreadsheets
 from veri_desktop.formats.atomic import replacing
 from veri_desktop.store import queues, results
-from veri_desktop.store.database import Database
+from veri_desktop.store.database import Database, Transaction
 from veri_desktop.store.results import Result
 
 SUFFIXES = (".jsonl", ".csv", ".xlsx")
@@ -33,12 +33,11 @@ def export_queue(database: Database, queue_id: str, path: Path, report: Report =
     with (
         database.read() as tx,
         replacing(path, database) as file,
-        closing(results.of_queue(tx, queue_id)) as every,
+        reported_results(tx, queue_id, report) as found,
     ):
         total = queues.counts(tx, queue_id).total
         pinned = {pin.version_id: pin for pin in queues.get(tx, queue_id).pins}
         configs = pinned | queues.ever_pinned(tx, queue_id)
-        found = reported(every, total, report)
         if suffix == ".jsonl":
             for result in found:
                 line = _line(result, result.target.read() or _NO_PARTS, configs)
@@ -51,7 +50,14 @@ def export_queue(database: Database, queue_id: str, path: Path, report: Report =
     return total
 
 
-def reported(found: Iterable[Result], total: int, report: Report) -> Iterator[Result]:
+@contextmanager
+def reported_results(tx: Transaction, queue_id: str, report: Report) -> Iterator[Iterator[Result]]:
+    """Leaving ends the walk, so that no cursor outlives the transaction."""
+    with closing(results.of_queue(tx, queue_id)) as every:
+        yield _reported(every, queues.counts(tx, queue_id).total, report)
+
+
+def _reported(found: Iterable[Result], total: int, report: Report) -> Iterator[Result]:
     for done, result in enumerate(found):
         if done % 200 == 0:
             report(Progress(done / total, f"Written {counted(done, 'item')}"))

@@ -1,7 +1,6 @@
 """Review packs: a queue's items out to an expert with no server, and their answers back."""
 
 from collections.abc import Iterator
-from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from veri_desktop.domain.targets import ABSENT, NewTarget
 from veri_desktop.domain.wording import counted
 from veri_desktop.formats import pack_format, pack_merging
 from veri_desktop.formats.atomic import replacing
-from veri_desktop.formats.export import reported
+from veri_desktop.formats.export import reported_results
 from veri_desktop.formats.pack_format import (
     SUFFIX,
     Answer,
@@ -30,7 +29,6 @@ from veri_desktop.store import (
     connections,
     packs,
     queues,
-    results,
     score_configs,
 )
 from veri_desktop.store.database import Database, Transaction
@@ -73,8 +71,7 @@ def write_pack(
             what = f"your answers to {counted(count, 'item')}"
         else:
             header = _header(queue, queue.settings.blind if blind is None else blind)
-            with closing(results.of_queue(tx, queue_id)) as every:
-                found = reported(every, queues.counts(tx, queue_id).total, report)
+            with reported_results(tx, queue_id, report) as found:
                 entries = _items(found, header.queue.blind, unfinished_only)
                 count = pack_format.write(file, header, entries)
             what = counted(count, "item") + (", without verdicts," if header.queue.blind else "")
