@@ -31,7 +31,7 @@ class Cluster:
 
 
 @contextmanager
-def throwaway_cluster(options="-c fsync=off"):
+def throwaway_cluster(options="-c fsync=off -c deadlock_timeout=50ms"):
     pg_ctl = shutil.which("pg_ctl") or max(
         Path("/usr/lib/postgresql").glob("*/bin/pg_ctl"), default=None
     )

@@ -126,7 +126,7 @@ def reading(database: str | None) -> Iterator[Transaction]:
 
 @contextmanager
 def writing(database: str | None) -> Iterator[Transaction]:
-    with opened(database) as workspace, workspace.write() as tx:
+    with opened(database) as workspace, workspace.write(alone=True) as tx:
         yield tx
 
 

@@ -41,8 +41,8 @@ class Site:
             yield tx
 
     @contextmanager
-    def write(self) -> Iterator[Transaction]:
-        with self._turn, self.database.write() as tx:
+    def write(self, *, alone: bool = False) -> Iterator[Transaction]:
+        with self._turn, self.database.write(alone=alone) as tx:
             yield tx
 
 

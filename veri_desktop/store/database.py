@@ -16,13 +16,18 @@ from sqlalchemy import (
     Engine,
     Executable,
     Table,
+    Text,
+    bindparam,
     create_engine,
     event,
+    func,
     make_url,
+    select,
 )
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError, ProgrammingError
 
 from veri_desktop.domain.errors import Conflict, Invalid, StorageError
+from veri_desktop.domain.wording import printable
 from veri_desktop.store.prepared import AnyRow as AnyRow
 from veri_desktop.store.prepared import Plan, Prepared, Values
 
@@ -39,6 +44,11 @@ _SQLITE_CAUSES = {
     sqlite3.SQLITE_CORRUPT: "The workspace file is damaged.",
     sqlite3.SQLITE_NOTADB: "The workspace file is damaged, or is not a workspace.",
 }
+_LOST_A_RACE = "Someone else changed this at the same moment. Try again."
+_DEADLOCK = "40P01"  # PostgreSQL rolled this transaction back so that another could go on.
+_LOCK_KEY = func.hashtextextended(bindparam("name", type_=Text), 0)
+_LOCK = Prepared(select(func.pg_advisory_xact_lock(_LOCK_KEY)))
+_SHARE_LOCK = Prepared(select(func.pg_advisory_xact_lock_shared(_LOCK_KEY)))
 
 
 def utc_now() -> datetime:
@@ -104,6 +114,11 @@ class Transaction:
     def upsert_all(self, table: Table, rows: Sequence[Values]) -> None:
         self.run_for_each(_upsert(self.connection.dialect.name, table), rows)
 
+    def lock(self, name: str, *, shared: bool = False) -> None:
+        """Makes others who lock this name wait. For what has no row to lock, or none yet."""
+        if not self.is_sqlite:  # There, writers always take turns.
+            self.change(_SHARE_LOCK if shared else _LOCK, name=printable(name))
+
 
 def _plain(statement: Statement) -> Executable:
     return statement.statement if isinstance(statement, Prepared) else statement
@@ -140,22 +155,30 @@ class Database:
         self.clock = clock
         self.is_sqlite = isinstance(location, Path)
         self.engine = _sqlite(location) if isinstance(location, Path) else _postgresql(location)
+        self._reader = self.engine
+        if not self.is_sqlite:
+            self._reader = self.engine.execution_options(isolation_level="REPEATABLE READ")
 
     @contextmanager
     def read(self) -> Iterator[Transaction]:
-        with self._transaction("BEGIN") as tx:
+        """Sees the workspace as it stood at its first statement."""
+        with self._transaction(self._reader, "BEGIN") as tx:
             yield tx
 
     @contextmanager
-    def write(self) -> Iterator[Transaction]:
-        """Commits on leaving, and returns only once the commit is on disk."""
+    def write(self, *, alone: bool = False) -> Iterator[Transaction]:
+        """Commits on leaving, and returns only once the commit is on disk.
+
+        Be `alone` to change a setting or a right, which other writes read without locking it.
+        """
         # Taking the write lock first means a transaction never fails halfway for want of it.
-        with self._transaction("BEGIN IMMEDIATE") as tx:
+        with self._transaction(self.engine, "BEGIN IMMEDIATE") as tx:
+            tx.lock("workspace", shared=not alone)
             yield tx
 
     @contextmanager
-    def _transaction(self, sqlite_begin: str) -> Iterator[Transaction]:
-        with storage_errors(), self.engine.begin() as connection:
+    def _transaction(self, engine: Engine, sqlite_begin: str) -> Iterator[Transaction]:
+        with storage_errors(), engine.begin() as connection:
             if self.is_sqlite:
                 connection.connection.cursor().execute(sqlite_begin)
             yield Transaction(connection, self.clock())
@@ -175,11 +198,13 @@ def storage_errors() -> Iterator[None]:
     try:
         yield
     except (IntegrityError, sqlite3.IntegrityError) as error:
-        raise Conflict("Someone else changed this at the same moment. Try again.") from error
+        raise Conflict(_LOST_A_RACE) from error
     except ProgrammingError, sqlite3.ProgrammingError:
         raise
     except (DBAPIError, sqlite3.Error) as error:
         cause = error.orig if isinstance(error, DBAPIError) else error
+        if getattr(cause, "sqlstate", None) == _DEADLOCK:
+            raise Conflict(_LOST_A_RACE) from error
         primary_code = getattr(cause, "sqlite_errorcode", 0) & 0xFF
         first_line = str(cause).strip().partition("\n")[0]
         message = _SQLITE_CAUSES.get(primary_code, f"The database failed: {first_line}")

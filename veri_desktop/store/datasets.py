@@ -1,6 +1,7 @@
 """Datasets: appending, superseding and tombstoning rows, and snapshots."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from sqlalchemy import ColumnElement, func, select
@@ -8,7 +9,7 @@ from sqlalchemy import ColumnElement, func, select
 from veri_desktop.domain import exact_json
 from veri_desktop.domain.base import new_id
 from veri_desktop.domain.datasets import Dataset, DatasetFormat, Row, Snapshot, check_row, format_of
-from veri_desktop.domain.errors import Invalid, NotFound
+from veri_desktop.domain.errors import Conflict, Invalid, NotFound
 from veri_desktop.domain.exact_json import Json
 from veri_desktop.store import names
 from veri_desktop.store.database import AnyRow, Transaction
@@ -43,14 +44,22 @@ def for_eval_rows(tx: Transaction, reference: str, connection_id: str = LOCAL) -
     try:
         dataset = find(tx, reference, connection_id)
     except NotFound:
-        return create(tx, reference, "eval", connection_id)
+        with suppress(Conflict):  # Someone else has made it this moment.
+            return create(tx, reference, "eval", connection_id)
+        dataset = find(tx, reference, connection_id)
     if dataset.format is None:
-        tx.run(datasets.update().where(datasets.c.id == dataset.id).values(format="eval"))
-        return find(tx, dataset.id)
+        dataset = _with_format(tx, dataset, "eval")
     if dataset.format != "eval":
         message = f"“{dataset.name}” holds {dataset.format} rows, and corrections are eval rows."
         raise Invalid(message, "dataset_format")
     return dataset
+
+
+def _with_format(tx: Transaction, dataset: Dataset, format: DatasetFormat) -> Dataset:
+    """It keeps a format that someone else has given it meanwhile."""
+    unset = (datasets.c.id == dataset.id) & datasets.c.format.is_(None)
+    tx.run(datasets.update().where(unset).values(format=format))
+    return find(tx, dataset.id)
 
 
 def append(
@@ -70,11 +79,10 @@ def append_once(tx: Transaction, dataset_id: str, row: Json, client_id: str) -> 
 
 def check_rows(tx: Transaction, dataset: Dataset, new_rows: Sequence[Json]) -> DatasetFormat:
     """Refuses rows from outside that lack the dataset's format. The first row sets a format."""
-    format = dataset.format or format_of(new_rows[0])
+    format = dataset.format or _with_format(tx, dataset, format_of(new_rows[0])).format
+    assert format
     for number, row in enumerate(new_rows, 1):
         check_row(format, row, number)
-    if dataset.format is None:
-        tx.run(datasets.update().where(datasets.c.id == dataset.id).values(format=format))
     return format
 
 

@@ -61,12 +61,6 @@ _STILL_AVAILABLE = Prepared(
     .outerjoin_from(items, holds, _MY_HOLD)
     .where(item_store.AMONG, items.c.state == "open", *_HAS_MY_SLOT)
 )
-_LOCK = Prepared(
-    select(items.c.id)
-    .where(item_store.AMONG)
-    .order_by(items.c.id)
-    .with_for_update(key_share=True, of=items)
-)
 _MINE = (holds.c.item_id == bindparam("item")) & (holds.c.reviewer_id == _ME)
 _MINE_IN_QUEUE = (holds.c.queue_id == bindparam("queue")) & (holds.c.reviewer_id == _ME)
 _EXPIRY = Prepared(select(holds.c.expires_at).where(_MINE))
@@ -137,7 +131,7 @@ def reserve_these(
 ) -> dict[str, datetime]:
     """Holds those of the items that have a slot for this reviewer, and says until when."""
     queues.check_open(queue)
-    tx.all(_LOCK, ids=item_ids, queue=queue.id)
+    item_store.lock_each(tx, queue.id, item_ids)
     return _take(tx, queue, item_ids, reviewer_id, minutes, checkout_id)
 
 
@@ -150,6 +144,7 @@ def check_out(
     minutes: int | None = None,
 ) -> dict[str, datetime]:
     """Holds up to `count` more items. The same `checkout_id` again gives the same ones first."""
+    tx.lock(f"checkout {checkout_id}")
     same = select(holds.c.item_id).where(_MINE_IN_QUEUE, holds.c.checkout_id == checkout_id)
     earlier = tx.run(same.limit(count), queue=queue.id, reviewer=reviewer_id).scalars().all()
     held = reserve_these(tx, queue, earlier, reviewer_id, minutes=minutes, checkout_id=checkout_id)

@@ -11,7 +11,7 @@ from veri_desktop.domain.errors import Conflict, NotFound
 from veri_desktop.domain.queues import Item, ItemStatus, Queue
 from veri_desktop.domain.targets import TargetKind
 from veri_desktop.store import queues as queue_store
-from veri_desktop.store.database import Transaction, in_lots
+from veri_desktop.store.database import AnyRow, Transaction, in_lots
 from veri_desktop.store.prepared import Prepared
 from veri_desktop.store.steering import unindexed
 from veri_desktop.store.tables import additions, batches, holds, items, queues, targets
@@ -48,6 +48,12 @@ _OF_TARGETS = select(items.c.target_id, items.c.id).where(
 )
 _LAST_POSITION = Prepared(
     select(func.max(items.c.position)).where(items.c.queue_id == bindparam("queue"))
+)
+_LOCK_EACH = Prepared(
+    select(*items.c["id", "target_id", "state", "finishers"])
+    .where(AMONG)
+    .order_by(items.c.id)
+    .with_for_update(key_share=True, of=items)
 )
 _SET_STATE = Prepared(items.update().where(items.c.id == bindparam("item")))
 _TELL_HOLDS = Prepared(holds.update().where(holds.c.item_id == bindparam("item")))
@@ -108,6 +114,11 @@ def page(
         query = in_state(_ANY_ITEMS, status)
     rows = tx.all(query.limit(limit), queue=queue_id, after=after, now=tx.now)
     return [Item(*row) for row in rows]
+
+
+def lock_each(tx: Transaction, queue_id: str, item_ids: Sequence[str]) -> dict[str, AnyRow]:
+    """Makes others who take or finish these items wait, and gives how each stands, by id."""
+    return {row.id: row for row in tx.all(_LOCK_EACH, ids=item_ids, queue=queue_id)}
 
 
 def set_states(tx: Transaction, changes: Sequence[tuple[str, str, int]]) -> None:

@@ -22,7 +22,7 @@ from veri_desktop.store import scores as score_store
 from veri_desktop.store.database import AnyRow, Transaction
 from veri_desktop.store.prepared import Prepared
 from veri_desktop.store.steering import unindexed
-from veri_desktop.store.tables import items, queues, reviews, revisions, scores
+from veri_desktop.store.tables import queues, reviews, revisions, scores
 from veri_desktop.store.tables import reviewers as people
 
 REVISIONS = select(revisions, reviews.c.item_id).join_from(revisions, reviews)
@@ -39,12 +39,6 @@ _UNDOABLE = REVISIONS.where(
     revisions.c.reviewer_id == bindparam("reviewer"),
     revisions.c.undoable == True,  # noqa: E712 (SQLite uses the index only for a comparison)
 ).order_by(revisions.c.sequence.desc())
-_LOCK_ITEMS = Prepared(
-    select(items.c.id, items.c.target_id, items.c.state)
-    .where(item_store.AMONG)
-    .order_by(items.c.id)
-    .with_for_update(key_share=True, of=items)
-)
 _LOCK_PEOPLE = Prepared(
     select(people.c.id)
     .where(people.c.id.in_(bindparam("ids", expanding=True)))
@@ -137,7 +131,7 @@ def submit_many(
     """As `submit`, for reviews that share no item or id. A refused one leaves the rest alone."""
     item_ids, review_ids = [review.item_id for review in batch], [review.id for review in batch]
     assert len(set(item_ids)) == len(set(review_ids)) == len(batch)
-    locked = {row.id: row for row in tx.all(_LOCK_ITEMS, ids=item_ids, queue=queue.id)}
+    locked = item_store.lock_each(tx, queue.id, item_ids)
     by_id = {row.id: row for row in tx.all(_OF_ITEMS_OR_IDS, items=item_ids, reviews=review_ids)}
     by_item: dict[str, list[AnyRow]] = {}
     for row in by_id.values():

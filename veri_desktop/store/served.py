@@ -22,7 +22,6 @@ from veri_desktop.store import reviews as review_store
 from veri_desktop.store import scores as score_store
 from veri_desktop.store import settings as settings_store
 from veri_desktop.store.database import AnyRow, Database, Transaction
-from veri_desktop.store.items import AMONG
 from veri_desktop.store.prepared import Prepared
 from veri_desktop.store.score_filters import within
 from veri_desktop.store.steering import BY_KIND, FROM_SERVERS, WHEN, arrival
@@ -51,7 +50,6 @@ _NAMES = Prepared(select(*targets.c["id", "kind", "application", "external_id"])
 _SIZES = select(contents.c.target_id, func.length(contents.c.source)).where(
     contents.c.target_id.in_(bindparam("ids", expanding=True))
 )
-_FINISHERS = select(items.c.id, items.c.finishers).where(AMONG)
 
 
 def workspace_id(tx: Transaction) -> str:
@@ -98,10 +96,6 @@ def how_many_fit(tx: Transaction, target_ids: Sequence[str]) -> int:
         if characters < 0:
             return max(count, 1)
     return len(target_ids)
-
-
-def finishers(tx: Transaction, queue_id: str, item_ids: Sequence[str]) -> dict[str, int]:
-    return {row.id: row.finishers for row in tx.all(_FINISHERS, queue=queue_id, ids=item_ids)}
 
 
 def reviewed_items(tx: Transaction, queue_id: str, after: str, limit: int) -> dict[str, str]:

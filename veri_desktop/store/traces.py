@@ -22,7 +22,7 @@ def merge(
     """Adds spans to their traces, which are made if new, and gives the traces' target ids.
 
     A span sent again changes nothing. Without `application`, a trace belongs to the service of
-    its first spans. On PostgreSQL, two first arrivals at once raise `Conflict` for one of them.
+    its first spans.
     """
     # Locking traces in one order keeps two requests from waiting on each other.
     in_order = sorted(arrivals, key=lambda loose: loose.trace_id)
@@ -31,6 +31,7 @@ def merge(
 
 
 def _merge(tx: Transaction, loose: LooseSpans, application: str | None) -> str:
+    tx.lock(f"trace {loose.trace_id}")
     query = select(targets.c.id).where(
         targets.c.external_id == loose.trace_id,
         targets.c.digest == _GROWING,

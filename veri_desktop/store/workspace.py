@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from platformdirs import user_data_path
-from sqlalchemy import Column, MetaData, String, Table, func, inspect, select
+from sqlalchemy import Column, MetaData, String, Table, inspect, select
 
 from veri_desktop.domain.errors import Invalid, StorageError
 from veri_desktop.domain.progress import Progress, Report, silently
@@ -22,7 +22,6 @@ SCHEMA_VERSION = "0001"
 FILE_NAME = "workspace.sqlite3"
 
 _PAGES_PER_REPORT = 2000
-_SCHEMA_LOCK = 0x7665_7269  # A PostgreSQL advisory lock's number.
 _version_table = Table(
     "alembic_version", MetaData(), Column("version_num", String(32), primary_key=True)
 )
@@ -132,7 +131,7 @@ def _bring_up_to_date(database: Database, version: str | None) -> None:
     if isinstance(database.location, Path):
         back_up(database.location, f"before-{SCHEMA_VERSION}")
     with migrations.transaction(database) as tx:
-        _lock_schema(database, tx)
+        tx.lock("schema")
         migrations.upgrade(tx)
 
 
@@ -141,7 +140,7 @@ def _create(database: Database) -> None:
         with storage_errors(), database.engine.connect() as connection:
             connection.exec_driver_sql("PRAGMA journal_mode=WAL")
     with database.write() as tx:
-        _lock_schema(database, tx)
+        tx.lock("schema")
         if _version(tx) is None:
             if not database.is_sqlite:
                 tables.add_postgresql_options()
@@ -149,8 +148,3 @@ def _create(database: Database) -> None:
             _version_table.create(tx.connection)
             tx.insert(_version_table, {"version_num": SCHEMA_VERSION})
             tx.insert(tables.connections, {"id": tables.LOCAL, "name": tables.LOCAL})
-
-
-def _lock_schema(database: Database, tx: Transaction) -> None:
-    if not database.is_sqlite:
-        tx.run(select(func.pg_advisory_xact_lock(_SCHEMA_LOCK)))

@@ -56,14 +56,14 @@ def make_queue(call: Caller, body: wire.QueueChange) -> Response:
 
 @admins.put("/queues/{queue}", response_model=wire.QueueView)
 def change_queue(call: Caller, queue: str, body: wire.QueueChange) -> Response:
-    with call.site.write() as tx:
+    with call.site.write(alone=True) as tx:
         changed = queues.update(tx, call.queue(tx, queue).id, body.settings, _pins(tx, body))
         return _finish_change(tx, changed, body)
 
 
 @admins.put("/queues/{queue}/reviewers", response_model=wire.QueueView)
 def assign_reviewers(call: Caller, queue: str, body: wire.Assignment) -> Response:
-    with call.site.write() as tx:
+    with call.site.write(alone=True) as tx:
         found = call.queue(tx, queue)
         users.assign(tx, found.id, body.reviewers)
         return reply(view_of(tx, found))
@@ -94,14 +94,14 @@ def list_users(call: Caller) -> Response:
 
 @admins.post("/users", response_model=wire.AddedUser)
 def add_user(call: Caller, body: wire.NewUser) -> Response:
-    with call.site.write() as tx:
+    with call.site.write(alone=True) as tx:
         user, key = users.add(tx, body.name, body.role)
     return reply(wire.AddedUser(user=user, key=key))
 
 
 @admins.delete("/users/{user}", response_model=wire.UserList)
 def revoke_user(call: Caller, user: str) -> Response:
-    with call.site.write() as tx:
+    with call.site.write(alone=True) as tx:
         if users.find(tx, user).id == call.user.id:
             raise Invalid("You cannot revoke your own key from here. Another admin can.")
         return reply(wire.UserList(users=[users.revoke(tx, user)]))
@@ -126,7 +126,7 @@ def make_config(call: Caller, body: wire.NewConfig) -> Response:
 
 @admins.patch("/configs/{config}", response_model=wire.ConfigList)
 def change_config(call: Caller, config: str, body: wire.ConfigChange) -> Response:
-    with call.site.write() as tx:
+    with call.site.write(alone=True) as tx:
         latest = score_configs.find(tx, config, LOCAL)
         if body.archived not in (None, latest.archived_at is not None):
             score_configs.set_archived(tx, latest.id, bool(body.archived))

@@ -14,7 +14,7 @@ from veri_desktop.domain.queues import Queue
 from veri_desktop.domain.reviews import Review
 from veri_desktop.server.access import Call, Caller
 from veri_desktop.server.routing import PEOPLE, Limit, reply, router
-from veri_desktop.store import comments, datasets, holds, items, reviews, served
+from veri_desktop.store import comments, datasets, holds, items, reviews
 from veri_desktop.store.database import Transaction
 
 people = router(PEOPLE, wire.PREFIX)
@@ -101,9 +101,9 @@ def _record_reviews(tx: Transaction, queue: Queue, sent: list[Review]) -> list[w
         batch.append(replace(review, completed_at=completed_at, seconds=max(review.seconds, 0)))
 
     item_ids = [review.item_id for review in batch]
-    before = served.finishers(tx, queue.id, item_ids)
+    before = items.lock_each(tx, queue.id, item_ids)
     outcomes = reviews.submit_many(tx, queue, batch)
-    after = served.finishers(tx, queue.id, item_ids)
+    after = items.lock_each(tx, queue.id, item_ids)
     for review, outcome in zip(batch, outcomes, strict=True):
         if outcome is False and _differs(
             review, reviews.revision_of(tx, review.id, review.revision)
@@ -112,8 +112,9 @@ def _record_reviews(tx: Transaction, queue: Queue, sent: list[Review]) -> list[w
         if isinstance(outcome, VeriError):
             results[review.id] = _refused(outcome)
         else:
-            enough = max(before.get(review.item_id, 0), queue.settings.reviews_per_item)
-            results[review.id] = wire.Result(second_opinion=after[review.item_id] > enough)
+            enough = max(before[review.item_id].finishers, queue.settings.reviews_per_item)
+            surplus = after[review.item_id].finishers > enough
+            results[review.id] = wire.Result(second_opinion=surplus)
     return [results[review.id] for review in sent]
 
 

@@ -171,14 +171,14 @@ def get_evaluator(
 
 @admins.post("/{evaluator}/versions")
 def add_version(call: Caller, evaluator: str, body: EvaluatorChange) -> Response:
-    with call.site.write() as tx:
+    with call.site.write(alone=True) as tx:
         latest = score_configs.find(tx, evaluator, LOCAL)
         return reply(_shape(tx, revise(tx, latest, body.applied_to(latest.spec))))
 
 
 @admins.delete("/{evaluator}")
 def archive_evaluator(call: Caller, evaluator: str) -> Response:
-    with call.site.write() as tx:
+    with call.site.write(alone=True) as tx:
         config = score_configs.find(tx, evaluator, LOCAL)
         if not config.archived_at:
             score_configs.set_archived(tx, config.id, True)

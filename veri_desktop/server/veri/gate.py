@@ -63,7 +63,7 @@ def get_gate(call: Caller, model: str) -> Response:
 @admins.patch("/{model}/gate")
 def change_gate(call: Caller, model: str, body: GateChange) -> Response:
     """Each field given replaces the stored one."""
-    with call.site.write() as tx:
+    with call.site.write(alone=True) as tx:
         model = Named.checked(name=model).name
         settings = _DEFAULTS | gates.get(tx, model)[0] | body.model_dump(exclude_none=True)
         pins = [_pinned(tx, pin) for pin in settings["evaluators"]]

@@ -112,7 +112,7 @@ def get_queue(call: Caller, queue: str) -> Response:
 
 @admins.patch("/{queue}")
 def update_queue(call: Caller, queue: str, body: QueuePatch) -> Response:
-    with call.site.write() as tx:
+    with call.site.write(alone=True) as tx:
         found = call.queue(tx, queue)
         settings = found.settings.changed(**body.model_dump(exclude_none=True))
         return reply(queue_shape(tx, queues.update(tx, found.id, settings)))
@@ -120,7 +120,7 @@ def update_queue(call: Caller, queue: str, body: QueuePatch) -> Response:
 
 @admins.delete("/{queue}")
 def archive_queue(call: Caller, queue: str) -> Response:
-    with call.site.write() as tx:
+    with call.site.write(alone=True) as tx:
         found = call.queue(tx, queue)
         if not found.archived_at:
             queues.set_archived(tx, found.id, True)
