@@ -27,14 +27,15 @@ QT_PLUGINS = {
     "wayland-decoration-client": {"adwaita", "bradient"},
     "wayland-shell-integration": {"xdg-shell"},
 }
+_FOR_PYTHON = "ssl|crypto|sqlite3|ffi|lzma|bz2|uuid|mpdec"
 # Of the build machine's libraries, only those that a desktop may lack, or have in another version.
 # The rest (fonts, GLib, X11, the C++ runtime) must match the desktop they run on.
 LINUX_LIBRARIES = re.compile(
-    r"lib(python3|ssl|crypto|sqlite3|ffi|lzma|bz2|uuid|mpdec|xkbcommon"
+    rf"lib(python3|{_FOR_PYTHON}|xkbcommon"
     r"|xcb-(cursor|icccm|image|keysyms|render-util|shape|util|xkb))"
 )
 # What Python's own modules link to. Some builds of Python bring newer ones than the system has.
-PYTHONS_LIBRARIES = re.compile(r"lib(ssl|crypto|sqlite3|ffi|lzma|bz2|uuid|mpdec|expat|z|zstd)\.so")
+PYTHONS_LIBRARIES = re.compile(rf"lib({_FOR_PYTHON}|expat|z|zstd)\.so")
 
 
 def with_pythons_own(destination, source, kind):
