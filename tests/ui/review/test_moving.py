@@ -327,3 +327,10 @@ def test_arrows_in_the_item_list_step_through_its_filters(ui, workspace):
     for key, positions in (("Right", [1]), ("Right", [2]), ("Left", [1]), ("Left", [1, 2, 3])):
         ui.press(key)
         assert [item.position for item in screen.items.model.items] == positions
+
+
+def test_the_last_page_does_not_count_work_that_awaits_others_as_none(ui, workspace):
+    screen = ui.review(make_queue(workspace, 2, reviews_per_item=2))
+    ui.press("1 0 1 Enter 1 0 1 Enter")
+    assert screen.end.heading.text() == "Your part is done"
+    assert screen.end.detail.text() == "2 items wait for other reviewers. Your work is saved."

@@ -40,6 +40,8 @@ class EndPage(QWidget):
             from_pack = queue.id in packs.origins(tx)
             unsaved = len(unsaved_amendments(tx, queue.id, self._context.reviewer.id))
         tally = f"{counts.completed:,} completed, {counts.skipped:,} skipped."
+        # An item that waits for others is not yet completed, so a tally would leave out this work.
+        saved = "Your work is saved."
         if queue.archived_at:
             heading, detail = "This queue is archived", f"Restore it to carry on. {tally}"
             if status:
@@ -56,10 +58,10 @@ class EndPage(QWidget):
         elif counts.reserved:
             heading = "Nothing for you right now"
             held = counted(counts.reserved, "item is", "items are")
-            detail = f"{held} held by others, and will come back if not finished. {tally}"
+            detail = f"{held} held by others, and will come back if not finished. {saved}"
         elif counts.pending:
             waiting = counted(counts.pending, "item waits", "items wait")
-            heading, detail = "Your part is done", f"{waiting} for other reviewers. {tally}"
+            heading, detail = "Your part is done", f"{waiting} for other reviewers. {saved}"
         elif unsaved:
             heading = "Nearly done"
             detail = f"{tally} Your earlier answers stand where you have not saved a change."
