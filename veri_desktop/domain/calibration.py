@@ -130,6 +130,7 @@ class Said:
     name: str
     answer: Answer | None
     why: str
+    correction: str | None = None  # JSON
 
 
 @dataclass(frozen=True, slots=True)

@@ -26,7 +26,7 @@ from veri_desktop.store.tables import (
 from veri_desktop.store.targets import published
 
 _SAID = (
-    select(scores, reviewers.c.name, revisions.c.note)
+    select(scores, reviewers.c.name, revisions.c.note, revisions.c.correction)
     .outerjoin(reviewers, reviewers.c.id == scores.c.author)
     .outerjoin(
         revisions,
@@ -92,7 +92,8 @@ def read(
 
     def said(row: AnyRow) -> Said:
         answer = score_store.answer_of(spec, row.number, row.label)
-        return Said(row.name or row.author, answer, row.error or row.note or row.reasoning or "")
+        why = row.error or row.note or row.reasoning or ""
+        return Said(row.name or row.author, answer, why, row.correction)
 
     people: dict[str, dict[str, Said]] = {}
     for row in tx.all(query.where(HUMAN, BLIND, scores.c.error.is_(None))):

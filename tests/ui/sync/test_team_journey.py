@@ -1,6 +1,7 @@
 """A team lead's whole job, from a window that is connected to a real server."""
 
 import json
+import re
 from contextlib import ExitStack, closing
 
 import pytest
@@ -12,6 +13,7 @@ from tests.support.server import server_thread
 from tests.support.window import Driver
 from veri_desktop.store.workspace import open_workspace
 from veri_desktop.sync import connecting
+from veri_desktop.ui.content.browser import Browser
 
 
 def span(number):
@@ -102,10 +104,18 @@ def test_from_traces_to_a_calibrated_judge_and_a_dataset(server, laptop, tmp_pat
     settle(lead, "T")
     assert lead.status.startswith("This computer has the team’s 24 reviews of 12 items.")
     settle(lead, "S")
+    shown = []
     for _ in range(2):
+        shown += [
+            box.toPlainText()
+            for box in lead.screen.walker.said.findChildren(Browser)
+            if box.isVisible()
+        ]
         bens, cleos = lead.screen.walker.case.people
         assert (bens.name, cleos.name, bens.answer) == ("ben", "cleo", not cleos.answer)
         lead.press(str(int(bens.answer)))
+    assert re.fullmatch(r"Corrected to: answer \d+, corrected", min(shown))
+    assert sorted(shown)[1:] == ["No note."] * 3
     settle(lead, "Esc")
     settle(lead, "J Ctrl+Enter")
     with model_endpoint(lambda body: verdict(item_number(body) % 2 == 0)) as model:

@@ -7,7 +7,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QWidget
 
-from veri_desktop.domain.calibration import CAUSES, Case, Cause, categories, meant_by, spoken
+from veri_desktop.domain import exact_json
+from veri_desktop.domain.calibration import CAUSES, Case, Cause, Said, categories, meant_by, spoken
 from veri_desktop.domain.score_configs import Answer, ConfigSpec
 from veri_desktop.domain.wording import shortened
 from veri_desktop.store import cases, score_configs, targets
@@ -169,18 +170,19 @@ class Walker(QWidget):
 
     def _show_said(self, case: Case) -> None:
         spec = self._walk.ratings.spec
+        words = [_words_of(said) for said in case.people]
         boxes = [
             text_box(
-                f"{shortened(said.name, 30)}: {spoken(spec, said.answer)}", "", said.why, "No note."
+                f"{shortened(said.name, 30)}: {spoken(spec, said.answer)}", "", text, "No note."
             )
-            for said in case.people
+            for said, text in zip(case.people, words, strict=True)
         ]
         judged = [
             text_box(f"Judge: {spoken(spec, said.answer)}", judge.title, said.why, "No reasoning.")
             for judge, said in zip(self._walk.judges, case.judges, strict=True)
         ]
         self.said.show_boxes(judged + boxes)
-        longest = max((len(said.why) for said in (*case.people, *case.judges)), default=0)
+        longest = max(map(len, (*words, *(said.why for said in case.judges))), default=0)
         self._strip.setFixedHeight(px(130 if longest > 60 else 92))
 
     def _settlement(self, target_id: str) -> Answer | None:
@@ -262,3 +264,10 @@ class Walker(QWidget):
         self.target_ids = target_ids
         self.title.setText(self._walk.title + ("" if words == "All" else f": {words.lower()}"))
         self.go(0)
+
+
+def _words_of(said: Said) -> str:
+    if said.correction is None:
+        return said.why
+    correction = exact_json.as_text(exact_json.loads(said.correction))
+    return "\n".join(filter(None, (said.why, f"Corrected to: {correction}")))
