@@ -130,7 +130,7 @@ class Said:
     name: str
     answer: Answer | None
     why: str
-    correction: str | None = None  # JSON
+    correction: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

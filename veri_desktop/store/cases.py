@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
+from veri_desktop.domain import exact_json
 from veri_desktop.domain.agreement import Ratings
 from veri_desktop.domain.calibration import Case, Cause, Judge, Said, prompt_of
 from veri_desktop.domain.errors import Invalid
@@ -93,7 +94,8 @@ def read(
     def said(row: AnyRow) -> Said:
         answer = score_store.answer_of(spec, row.number, row.label)
         why = row.error or row.note or row.reasoning or ""
-        return Said(row.name or row.author, answer, why, row.correction)
+        correction = row.correction and exact_json.as_text(exact_json.loads(row.correction))
+        return Said(row.name or row.author, answer, why, correction)
 
     people: dict[str, dict[str, Said]] = {}
     for row in tx.all(query.where(HUMAN, BLIND, scores.c.error.is_(None))):

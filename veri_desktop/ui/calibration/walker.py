@@ -7,7 +7,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QWidget
 
-from veri_desktop.domain import exact_json
 from veri_desktop.domain.calibration import CAUSES, Case, Cause, Said, categories, meant_by, spoken
 from veri_desktop.domain.score_configs import Answer, ConfigSpec
 from veri_desktop.domain.wording import shortened
@@ -269,5 +268,4 @@ class Walker(QWidget):
 def _words_of(said: Said) -> str:
     if said.correction is None:
         return said.why
-    correction = exact_json.as_text(exact_json.loads(said.correction))
-    return "\n".join(filter(None, (said.why, f"Corrected to: {correction}")))
+    return "\n".join(filter(None, (said.why, f"Corrected to: {said.correction}")))
