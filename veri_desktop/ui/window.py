@@ -16,7 +16,7 @@ from veri_desktop.store.tables import LOCAL
 from veri_desktop.ui import garbage, preloading, theme, transfers
 from veri_desktop.ui.commands import Actions
 from veri_desktop.ui.context import Context, Screen
-from veri_desktop.ui.keys import KeyRouter
+from veri_desktop.ui.keys import KeyRouter, is_text_box
 from veri_desktop.ui.menus import Menus, open_palette
 from veri_desktop.ui.review.flow import ReviewFlow
 from veri_desktop.ui.review.screen import ReviewScreen
@@ -182,7 +182,9 @@ class MainWindow(QMainWindow):
 
     def _is_busy(self) -> bool:
         reviewing = isinstance(self.current, ReviewScreen) and self.current.flow.sheet
-        return bool(reviewing) or any(dialog.isVisible() for dialog in self.findChildren(QDialog))
+        typing = is_text_box(self.focusWidget() or self)
+        in_dialog = any(dialog.isVisible() for dialog in self.findChildren(QDialog))
+        return bool(reviewing) or typing or in_dialog
 
     def _ask_for_keys(self) -> None:
         """Once each, and never under the fingers of someone who is reviewing."""
@@ -199,6 +201,8 @@ class MainWindow(QMainWindow):
                 sync_actions.connect(self, self.context, server)
 
     def _show(self, screen: Screen, place: str) -> None:
+        if picker := self._picker():
+            picker.dismiss()
         if screen.name not in self._screens:
             self._screens[screen.name] = screen
             self._stack.addWidget(screen)

@@ -148,14 +148,11 @@ class ReviewScreen(Screen):
         had_content = before and before.target.content is not None
         self.flow.refresh()
         sheet = self.flow.sheet
-        if (
-            sheet is None
-            or sheet is not before
-            or had_content != (sheet.target.content is not None)
-        ):
+        if sheet is not before or (sheet and had_content != (sheet.target.content is not None)):
             self._show_item()
-        else:
-            self._show_surroundings()
+            return
+        self._show_surroundings()
+        if sheet:
             if not self.panel.shows(sheet.questions):
                 self.panel.show_sheet(sheet)
             if awaited and not self.flow.awaits_verdicts:

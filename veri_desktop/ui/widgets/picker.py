@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from PySide6.QtCore import QRect, QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QPainter
 from PySide6.QtWidgets import (
     QFrame,
@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
     QStyleOptionViewItem,
     QWidget,
 )
+from shiboken6 import isValid
 
 from veri_desktop.domain.errors import VeriError
 from veri_desktop.domain.wording import printable
@@ -24,6 +25,12 @@ from veri_desktop.ui.widgets.dialogs import Question
 from veri_desktop.ui.widgets.table import Index
 
 HINT_ROLE = Qt.ItemDataRole.UserRole + 1
+_LEFT_ON_PURPOSE = (
+    Qt.FocusReason.MouseFocusReason,
+    Qt.FocusReason.TabFocusReason,
+    Qt.FocusReason.BacktabFocusReason,
+    Qt.FocusReason.ShortcutFocusReason,
+)
 
 
 class Option(NamedTuple):
@@ -155,7 +162,7 @@ class Picker(QFrame):
         self._previous_focus = window.focusWidget()
         self.box = TypeAhead(title, options_for)
         self.box.chosen.connect(self.dismiss)
-        self.box.focus_changed.connect(lambda focused: None if focused else self.dismiss())
+        self.box.installEventFilter(self)
         self.box.filtered.connect(self._fit)
         self._nothing = Label(look="muted")
         heading = Label(title, "strong", wrap=True)
@@ -181,9 +188,25 @@ class Picker(QFrame):
         height = self._column.totalHeightForWidth(width)
         self.setGeometry((window.width() - width) // 2, 70, width, height)
 
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Only the person closes it: otherwise the rest of their word would run as commands."""
+        lost = isinstance(event, QFocusEvent) and event.lostFocus() and event.reason()
+        if lost in _LEFT_ON_PURPOSE:
+            self.dismiss()
+        elif lost == Qt.FocusReason.OtherFocusReason or event.type() == QEvent.Type.WindowActivate:
+            self._keep_focus()
+        return False
+
+    def _keep_focus(self) -> None:
+        if (taker := self.window().focusWidget()) is not self.box:
+            self._previous_focus = taker
+            self.box.setFocus()
+
     def dismiss(self) -> None:
+        self.box.removeEventFilter(self)
         self.box.blockSignals(True)
-        if self._previous_focus and self.window().focusWidget() is self.box:
-            self._previous_focus.setFocus()
+        previous = self._previous_focus
+        if previous and isValid(previous) and self.window().focusWidget() is self.box:
+            previous.setFocus()
         self.hide()
         self.deleteLater()
