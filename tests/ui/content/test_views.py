@@ -83,7 +83,7 @@ def test_an_item_prepared_ahead_looks_the_same_as_one_drawn_on_the_spot(ui, show
     viewer.redraw()
     QApplication.processEvents()
     assert ui.window.screen().grabWindow(ui.window.winId()).toImage() == shown
-    qtbot.waitUntil(lambda: viewer._spare_parts is not None)
+    viewer.prepare(ui.screen.flow.upcoming())  # Redrawing dropped any that was ready.
     ui.press("Left")
     assert "first" in viewer.conversation.toPlainText()
 
