@@ -136,8 +136,7 @@ class MainWindow(QMainWindow):
         return {f"app.theme_{self.context.preference('theme', 'system')}", *self.current.ticked()}
 
     def run(self, command_id: str) -> None:
-        if picker := self._picker():
-            picker.dismiss()
+        self._close_picker()
         try:
             if action := self.available().get(command_id):
                 action()
@@ -201,8 +200,7 @@ class MainWindow(QMainWindow):
                 sync_actions.connect(self, self.context, server)
 
     def _show(self, screen: Screen, place: str) -> None:
-        if picker := self._picker():
-            picker.dismiss()
+        self._close_picker()
         if screen.name not in self._screens:
             self._screens[screen.name] = screen
             self._stack.addWidget(screen)
@@ -253,15 +251,17 @@ class MainWindow(QMainWindow):
             return None if screen.flow.counts.total else screen.queue_id()
         return None
 
-    def _picker(self) -> Picker | None:
+    def _close_picker(self) -> bool:
+        """False if none is open."""
         focused = self.focusWidget()
         holder = focused.parent() if focused else None
-        return holder if isinstance(holder, Picker) else None
+        if not isinstance(holder, Picker):
+            return False
+        holder.dismiss()
+        return True
 
     def _escape(self) -> None:
-        if picker := self._picker():
-            picker.dismiss()
-        else:
+        if not self._close_picker():
             self.current.take_focus()
 
     def _open_palette(self) -> None:
