@@ -58,6 +58,11 @@ class Review:
         return draft
 
 
+def correction_text(correction: str) -> str:
+    """A review's correction, which is kept as JSON, as a person reads it."""
+    return exact_json.as_text(exact_json.loads(correction))
+
+
 @dataclass(frozen=True, slots=True)
 class NewScore:
     """A score on its way in. With an `error` it records that no verdict could be had."""

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
-from veri_desktop.domain import exact_json
 from veri_desktop.domain.agreement import Ratings
 from veri_desktop.domain.calibration import Case, Cause, Judge, Said, prompt_of
 from veri_desktop.domain.errors import Invalid
+from veri_desktop.domain.reviews import correction_text
 from veri_desktop.domain.score_configs import Answer, ScoreConfig
 from veri_desktop.domain.statistics import Array
 from veri_desktop.store import blindness, score_configs, settings
@@ -94,7 +94,7 @@ def read(
     def said(row: AnyRow) -> Said:
         answer = score_store.answer_of(spec, row.number, row.label)
         why = row.error or row.note or row.reasoning or ""
-        correction = row.correction and exact_json.as_text(exact_json.loads(row.correction))
+        correction = row.correction and correction_text(row.correction)
         return Said(row.name or row.author, answer, why, correction)
 
     people: dict[str, dict[str, Said]] = {}

@@ -18,6 +18,7 @@ from veri_desktop.domain import exact_json
 from veri_desktop.domain.base import new_id
 from veri_desktop.domain.exact_json import Json
 from veri_desktop.domain.remote import Entry, Memo, Refused, RemoteConfig, Result, Unconfirmed
+from veri_desktop.domain.reviews import correction_text
 from veri_desktop.domain.targets import digest_of
 from veri_desktop.remotes import tracing
 from veri_desktop.remotes.http import Unreachable
@@ -95,7 +96,7 @@ class Reviewer:
         }
         remarks = [review.note]
         if review.correction is not None:
-            text = exact_json.as_text(exact_json.loads(review.correction))
+            text = correction_text(review.correction)
             if text and ref["type"] != "SESSION" and self._api.version >= _CORRECTIONS_FROM:
                 found["output"] = {"name": "output", "dataType": "CORRECTION", "value": text}
             else:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from veri_desktop.domain import exact_json
 from veri_desktop.domain.exact_json import Json
 from veri_desktop.domain.remote import Delivered, Entry, Refused, RemoteConfig, Result
+from veri_desktop.domain.reviews import correction_text
 from veri_desktop.domain.targets import digest_of
 from veri_desktop.remotes import tracing
 from veri_desktop.remotes.http import Http, Rejected
@@ -66,7 +67,7 @@ class Writer:
         results = {config.name: shapes.result_of(config, answer) for config, answer in answers}
         if review.correction is not None:
             name = f"{_CORRECTION}_text" if _CORRECTION in results else _CORRECTION
-            results[name] = {"explanation": exact_json.as_text(exact_json.loads(review.correction))}
+            results[name] = {"explanation": correction_text(review.correction)}
         whose = {"reviewer": entry.author, "queue_id": entry.queue.id}
         common = {
             f"{entry.item.ref['kind']}_id": entry.item.id,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtGui import QTextCursor
 
-from veri_desktop.domain import exact_json
+from veri_desktop.domain.reviews import correction_text
 from veri_desktop.domain.wording import counted, shortened
 from veri_desktop.store import attention
 from veri_desktop.store.attention import Unsent
@@ -167,7 +167,7 @@ def _said(unsent: Unsent) -> list[tuple[str, str]]:
         "Item": " · ".join(filter(None, (unsent.preview, unsent.external_id))),
         "Answers": " · ".join(f"{name}: {answer}" for name, answer in unsent.answers.items()),
         "Note": review and review.note,
-        "Correction": correction and exact_json.as_text(exact_json.loads(correction)),
+        "Correction": correction and correction_text(correction),
         unsent.noun: unsent.body,
         "Dataset": unsent.dataset,
         "The server said": unsent.detail,
